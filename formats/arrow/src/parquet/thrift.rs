@@ -1,4 +1,4 @@
-//! Enough of Thrift's compact protocol to find the parts of a footer.
+//! Enough of Thrift's compact protocol to find the parts of a footer and of a page's header.
 //!
 //! Decoded, a footer takes ten times its stored size, and it grows with the rows. So the reader and
 //! the writer keep it encoded, and hand arrow-rs one row group at a time.
@@ -55,12 +55,30 @@ impl Outline {
 /// The size that the page with this header claims to have once decompressed.
 pub(super) fn page_size(header: &[u8]) -> Result<u64> {
     let mut cursor = Cursor::new(header);
-    let mut next_number = || match cursor.field(0)? {
-        Some((_, I32)) => cursor.number(),
-        _ => Err(broken()),
-    };
-    let _page_type = next_number()?;
-    next_number().map(|size| size as u64)
+    let _page_type = cursor.next_i32()?;
+    cursor.next_i32().map(|size| size as u64)
+}
+
+/// Appends the first of `pages` with a checksum in its header, which arrow-rs reads but cannot
+/// write. Gives the length of the page as it was.
+pub(super) fn push_summed_page(out: &mut Vec<u8>, pages: &[u8]) -> Result<usize> {
+    /// What a field's first byte gains when its id is one further from the previous field's.
+    const NEXT_ID: u8 = 0x10;
+    let mut cursor = Cursor::new(pages);
+    let (_page_type, _size, stored_size) =
+        (cursor.next_i32()?, cursor.next_i32()?, cursor.next_i32()?);
+    let gap = cursor.position;
+    cursor.skip(STRUCT, 0)?;
+    let body = cursor.position;
+    cursor.advance(stored_size as u64)?;
+
+    let sum = crc32fast::hash(&pages[body..cursor.position]) as i32;
+    out.extend(&pages[..gap]);
+    out.push(NEXT_ID | I32);
+    push_varint(out, u64::from(((sum << 1) ^ (sum >> 31)) as u32));
+    out.push(pages[gap].checked_sub(NEXT_ID).filter(|&it| it >= NEXT_ID).ok_or_else(broken)?);
+    out.extend(&pages[gap + 1..cursor.position]);
+    Ok(cursor.position)
 }
 
 pub(super) fn push_varint(out: &mut Vec<u8>, mut number: u64) {
@@ -124,6 +142,14 @@ impl<'a> Cursor<'a> {
             kind @ ..0x10 => Some((self.number()?, kind)),
             both => Some((last_id.wrapping_add((both >> 4).into()), both & 0xf)),
         })
+    }
+
+    /// The value of the next field, which must be a 32-bit integer.
+    fn next_i32(&mut self) -> Result<i64> {
+        match self.field(0)? {
+            Some((_, I32)) => self.number(),
+            _ => Err(broken()),
+        }
     }
 
     /// Calls `take` at the value of each field of a struct.

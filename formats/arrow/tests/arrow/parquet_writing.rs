@@ -134,3 +134,19 @@ fn the_error_of_the_output_comes_through() {
     let error = Box::new(writer).finish().map(drop).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Io(io::ErrorKind::WriteZero));
 }
+
+#[test]
+fn every_page_has_a_checksum() {
+    let repeating = one_column(Arc::new(Int64Array::from_iter_values((0..100_000).map(|n| n % 9))));
+    for batch in [numbers(100_000), repeating] {
+        let sound = to_parquet(std::slice::from_ref(&batch), None, &Resources::default());
+        let (start, length) = metadata(sound.clone()).row_group(0).column(0).byte_range();
+        // These lie in the first page, which is the dictionary if there is one, and in the last.
+        for at in [start + 50, start + length - 1] {
+            let mut bytes = sound.clone();
+            bytes[at as usize] ^= 1;
+            let error = from_parquet(&bytes).unwrap_err();
+            assert!(error.to_string().contains("checksum"), "{error}");
+        }
+    }
+}

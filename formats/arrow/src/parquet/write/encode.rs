@@ -18,6 +18,7 @@ use seqmill_core::{Cancel, KIB, Result};
 
 use super::group::Column;
 use crate::failure::{OrInvalid, in_column};
+use crate::parquet::thrift::push_summed_page;
 
 /// Values are encoded in slices that fit the cache. Pages end only between slices, or at a size.
 const SLICE_ROWS: usize = 8192;
@@ -47,13 +48,13 @@ pub(super) struct Encoded {
 impl Encoder {
     /// Encodes columns, each of which comes with its index.
     pub fn encode(&self, columns: Vec<(usize, Column)>, rows: usize) -> Result<Encoded> {
-        let (mut pages, mut chunks) = (TrackedWrite::new(Vec::new()), Vec::new());
+        let (mut pages, mut chunks) = (Vec::new(), Vec::new());
         for (index, column) in columns {
             self.cancel.check()?;
             let leaves = self.encode_column(index, column, rows, &mut pages);
             chunks.extend(leaves.map_err(in_column(self.schema.field(index).name()))?);
         }
-        Ok(Encoded { pages: pages.into_inner().or_invalid()?, chunks })
+        Ok(Encoded { pages, chunks })
     }
 
     /// Writes the column as if it were the only one, since arrow-rs sets up the encoders of all of
@@ -63,7 +64,7 @@ impl Encoder {
         index: usize,
         column: Column,
         rows: usize,
-        pages: &mut TrackedWrite<Vec<u8>>,
+        pages: &mut Vec<u8>,
     ) -> Result<Vec<ColumnChunkMetaData>> {
         let field = &self.schema.fields()[index];
         let own_type = self.parquet_schema.root_schema().get_fields()[index].clone();
@@ -88,11 +89,14 @@ impl Encoder {
                 writer.write(leaf).or_invalid()?;
             }
         }
-        let mut group = SerializedRowGroupWriter::new(alone, properties, pages, 0, None);
+        let mut bare = TrackedWrite::new(Vec::new());
+        let mut group = SerializedRowGroupWriter::new(alone, properties, &mut bare, 0, None);
         for writer in writers {
             writer.close().and_then(|chunk| chunk.append_to_row_group(&mut group)).or_invalid()?;
         }
-        Ok(group.close().or_invalid()?.columns().to_vec())
+        let (group, bare) = (group.close().or_invalid()?, bare.into_inner().or_invalid()?);
+        pages.reserve(bare.len() + bare.len() / 64);
+        group.columns().iter().map(|chunk| push_summed_chunk(pages, chunk, &bare)).collect()
     }
 
     fn properties(&self, has_dictionary: bool, has_statistics: bool) -> Arc<WriterProperties> {
@@ -108,6 +112,30 @@ impl Encoder {
             .set_data_page_row_count_limit(PAGE_ROWS);
         Arc::new(properties.build())
     }
+}
+
+/// Copies a leaf's pages out of `bare` with their checksums, and says where they then are.
+fn push_summed_chunk(
+    pages: &mut Vec<u8>,
+    chunk: &ColumnChunkMetaData,
+    bare: &[u8],
+) -> Result<ColumnChunkMetaData> {
+    let ((mut offset, length), start) = (chunk.byte_range(), pages.len());
+    let (end, mut first_data_page) = (offset + length, start);
+    while offset < end {
+        if offset as i64 == chunk.data_page_offset() {
+            first_data_page = pages.len();
+        }
+        offset += push_summed_page(pages, &bare[offset as usize..end as usize])? as u64;
+    }
+    let growth = (pages.len() - start) as i64 - length as i64;
+    (chunk.clone().into_builder())
+        .set_dictionary_page_offset(chunk.dictionary_page_offset().map(|_| start as i64))
+        .set_data_page_offset(first_data_page as i64)
+        .set_total_compressed_size(chunk.compressed_size() + growth)
+        .set_total_uncompressed_size(chunk.uncompressed_size() + growth)
+        .build()
+        .or_invalid()
 }
 
 /// Whether the first values repeat enough for a dictionary. Nested values are taken to.
