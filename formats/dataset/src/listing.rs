@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use seqmill_core::Result;
+use seqmill_core::{Printable, Result};
 use seqmill_hive::folders;
 use seqmill_storage::store::{Entry, Kind};
 use seqmill_storage::{FileInfo, FolderRules, Storage};
@@ -33,7 +33,7 @@ pub(crate) fn list(
             named.entry(parent.to_owned()).or_default().insert(folder);
         }
     }
-    let mut superseded = HashSet::new();
+    let mut superseded = BTreeSet::new();
     for (parent, children) in &named {
         let has_own_files = files.iter().any(|file| folder_of(file) == Some(parent));
         if children.len() > 1 || has_own_files {
@@ -42,9 +42,25 @@ pub(crate) fn list(
         }
     }
     if !superseded.is_empty() {
-        files.retain(|file| !file.path.ancestors().any(|path| superseded.contains(path)));
+        let mut unread = BTreeSet::new();
+        files.retain(|file| {
+            let cause = file.path.ancestors().find_map(|path| superseded.get(path));
+            unread.extend(cause.cloned());
+            cause.is_none()
+        });
+        name_unread(&unread);
     }
     Ok((files, rules.listed))
+}
+
+/// Hive reads nothing beside a base, but no name shows whether the base took in a plain file's rows.
+fn name_unread(superseded: &BTreeSet<PathBuf>) {
+    for path in superseded {
+        if !folders::is_write(path.file_name().unwrap_or_default().as_encoded_bytes()) {
+            let path = Printable::path(path);
+            log::warn!("{path}: not read, because Hive reads the base folder beside it instead");
+        }
+    }
 }
 
 fn folder_of(file: &FileInfo) -> Option<&Path> {
@@ -73,7 +89,7 @@ impl HiveRules<'_> {
         Ok(is_empty || !names.all(|name| folders::is_bucket_file(name.as_encoded_bytes())))
     }
 
-    fn superseded(&self, folder: &Path, entries: &[Entry]) -> Result<HashSet<PathBuf>> {
+    fn superseded(&self, folder: &Path, entries: &[Entry]) -> Result<BTreeSet<PathBuf>> {
         let mut visible = Vec::new();
         for entry in entries.iter().filter(|entry| entry.is_data()) {
             if !self.is_lookalike(folder, entry)? {
@@ -93,6 +109,7 @@ impl FolderRules for HiveRules<'_> {
         let superseded = self.superseded(folder, entries)?;
         if !superseded.is_empty() {
             entries.retain(|entry| !superseded.contains(&folder.join(&entry.name)));
+            name_unread(&superseded);
         }
         if self.options.selection.salvage.is_some() {
             entries.sort_by(|a, b| in_use::order(&a.name).cmp(in_use::order(&b.name)));

@@ -7,7 +7,7 @@ use seqmill_codec::Codec;
 use seqmill_core::{Error, MIB, Resources, Result};
 use seqmill_hive::folders;
 use seqmill_seqfile::{FORMAT_SAMPLE, foreign_format};
-use seqmill_storage::store::Kind;
+use seqmill_storage::store::{Entry, Kind};
 use seqmill_storage::{ListOptions, Storage};
 use serde::Serialize;
 
@@ -77,14 +77,13 @@ pub fn survey(
     let (mut waiting, mut covered) = (vec![(root.to_owned(), false)], HashSet::<PathBuf>::new());
     while let Some((folder, is_in_dataset)) = waiting.pop() {
         resources.cancel.check()?;
-        let mut entries = match storage.entries(&folder) {
+        let mut entries = match followed_entries(&folder, storage) {
             Ok(entries) => entries,
             Err(error) => {
                 each(unreadable(&folder, &error))?;
                 continue;
             }
         };
-        entries.retain(|entry| entry.is_data());
         entries.sort_by(|a, b| b.name.cmp(&a.name));
         let is_member = |name: &[u8]| {
             folders::parse_partition(name).is_some()
@@ -124,6 +123,25 @@ pub fn survey(
         );
     }
     Ok(())
+}
+
+/// A folder's entries that may hold data, with each link that leads somewhere in the place of its target.
+fn followed_entries(folder: &Path, storage: &Storage) -> Result<Vec<Entry>> {
+    if folder.is_symlink() {
+        let real = |path: &Path| path.canonicalize().ok();
+        let target = real(folder);
+        if folder.ancestors().skip(1).any(|above| real(above) == target) {
+            return Err(Error::invalid("this link leads back to itself").in_file(folder));
+        }
+    }
+    let mut entries = storage.entries(folder)?;
+    for entry in entries.iter_mut().filter(|entry| entry.status.kind == Kind::Link) {
+        if let Ok(Some(status)) = storage.status(&folder.join(&entry.name)) {
+            entry.status = status;
+        }
+    }
+    entries.retain(Entry::is_data);
+    Ok(entries)
 }
 
 fn empty(folder: &Path) -> Surveyed {

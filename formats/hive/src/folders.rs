@@ -26,8 +26,18 @@ pub fn partition_folder(name: &str, value: Option<&[u8]>) -> Vec<u8> {
     let mut folder = Vec::new();
     escape(name.as_bytes(), &mut folder);
     folder.push(b'=');
-    escape(value.filter(|value| !value.is_empty()).unwrap_or(NULL_PARTITION), &mut folder);
+    match value.filter(|value| !value.is_empty()) {
+        None => folder.extend(NULL_PARTITION),
+        // Spelled plainly, this text would stand for null.
+        Some(NULL_PARTITION) => folder.extend([b"%5F", &NULL_PARTITION[1..]].concat()),
+        Some(value) => escape(value, &mut folder),
+    }
     folder
+}
+
+/// Whether Hive cannot tell a partition with this value from the one for null.
+pub fn is_null_to_hive(value: &[u8]) -> bool {
+    value.is_empty() || value == NULL_PARTITION
 }
 
 fn escape(text: &[u8], out: &mut Vec<u8>) {
@@ -65,7 +75,12 @@ pub fn is_inner(name: &[u8]) -> bool {
         || is_numbered(b"HIVE_UNION_SUBDIR_")
         || is_numbered(b"-ext-")
         || is_list_bucketing_default(name)
-        || Write::parse(name).is_some()
+        || is_write(name)
+}
+
+/// Whether this is the name of a transactional table's base or delta.
+pub fn is_write(name: &[u8]) -> bool {
+    Write::parse(name).is_some()
 }
 
 /// Whether this is the folder for a skewed table's ordinary values. The `name=value` folders beside
@@ -78,7 +93,7 @@ pub fn is_list_bucketing_default(name: &[u8]) -> bool {
 /// which Hive pads its numbers. People call their own folders `base_2023` too.
 pub fn is_doubtful_write(name: &[u8]) -> bool {
     let mut parts = name.split(|&byte| byte == b'_');
-    Write::parse(name).is_some()
+    is_write(name)
         && parts.find(|part| number(part).is_some()).is_some_and(|digits| digits.len() != 7)
 }
 

@@ -43,9 +43,9 @@ pub trait FolderRules {
 impl FolderRules for () {}
 
 impl Entry {
-    /// Whether its name is that of data: not hidden, no index and no marker of a folder.
+    /// Whether it may hold data: it is not hidden, and is no index and no marker of a folder.
     pub fn is_data(&self) -> bool {
-        is_data(&self.name)
+        is_data(&self.name, self.status.kind)
     }
 }
 
@@ -174,8 +174,9 @@ fn is_folder_marker(name: &OsStr) -> bool {
     name.as_encoded_bytes().ends_with(b"_$folder$")
 }
 
-fn is_data(name: &OsStr) -> bool {
-    !is_hidden(name) && !is_lzo_index(name) && !is_folder_marker(name)
+/// Only a file can be an index or a marker. A partition's value may end as their names do.
+fn is_data(name: &OsStr, kind: Kind) -> bool {
+    !is_hidden(name) && !(kind == Kind::File && (is_lzo_index(name) || is_folder_marker(name)))
 }
 
 struct Lister<'a> {
@@ -193,7 +194,7 @@ impl Lister<'_> {
         // A name that exists is taken as it is, even if it looks like a pattern.
         if let Some(status) = self.storage.status(input)? {
             // A shell's `out/*` names these along with the data.
-            let name = input.file_name().unwrap_or_default();
+            let name = input.file_name().filter(|_| status.kind == Kind::File).unwrap_or_default();
             return match (is_lzo_index(name), is_alone) {
                 (true, true) => Err(Error::invalid("this is an index, not data").in_file(input)),
                 (true, false) => Ok(()),
@@ -201,11 +202,12 @@ impl Lister<'_> {
                 _ => self.add_named(input, &status),
             };
         }
-        let mut matches = glob::expand(self.store, input)?;
-        let all = matches.len();
-        matches.retain(|path| {
-            path.file_name().is_none_or(|name| is_data(name) || self.rules.takes_hidden(name))
-        });
+        let (mut matches, mut all) = (Vec::new(), 0);
+        for path in glob::expand(self.store, input)? {
+            all += 1;
+            let name = path.file_name().unwrap_or_default();
+            matches.extend(self.status_if_read(&path, name, None)?.map(|status| (path, status)));
+        }
         if matches.is_empty() {
             let message = match all {
                 0 => "no such file or folder",
@@ -213,7 +215,26 @@ impl Lister<'_> {
             };
             return Err(Error::new(ErrorKind::Io(io::ErrorKind::NotFound), message).in_file(input));
         }
-        matches.iter().try_for_each(|path| self.add_named(path, &self.follow(path)?))
+        matches.iter().try_for_each(|(path, status)| self.add_named(path, status))
+    }
+
+    /// What a name stands for, with links followed, unless it is not to be read.
+    fn status_if_read(
+        &self,
+        path: &Path,
+        name: &OsStr,
+        listed: Option<Status>,
+    ) -> Result<Option<Status>> {
+        let is_taken = self.rules.takes_hidden(name);
+        if is_hidden(name) && !is_taken {
+            return Ok(None);
+        }
+        let status = match listed.filter(|status| status.kind != Kind::Link) {
+            Some(status) => status,
+            None => self.store.status(path).map_err(|error| failed("open", path, error))?,
+        };
+        let is_read = is_data(name, status.kind) || (is_taken && status.kind == Kind::File);
+        Ok(is_read.then_some(status))
     }
 
     fn add_named(&mut self, path: &Path, status: &Status) -> Result<()> {
@@ -246,13 +267,11 @@ impl Lister<'_> {
         self.rules.enter(folder, &mut entries)?;
         let summed: HashSet<_> = entries.iter().filter_map(|e| described_name(&e.name)).collect();
         for Entry { name, status } in &entries {
-            let is_taken = status.kind == Kind::File && self.rules.takes_hidden(name);
-            if !(is_data(name) || is_taken) || (is_map_file && name != "data") {
+            if is_map_file && name != "data" {
                 continue;
             }
-            let path = folder.join(name);
-            let is_link = status.kind == Kind::Link;
-            let status = if is_link { self.follow(&path)? } else { *status };
+            let (path, is_link) = (folder.join(name), status.kind == Kind::Link);
+            let Some(status) = self.status_if_read(&path, name, Some(*status))? else { continue };
             match status.kind {
                 Kind::File if name.as_encoded_bytes().ends_with(b"._COPYING_") => {
                     return Err(Error::invalid("this is an upload that has not finished")
@@ -289,9 +308,5 @@ impl Lister<'_> {
         self.add_folder(folder, is_wanted)?;
         self.ancestors.pop();
         Ok(())
-    }
-
-    fn follow(&self, path: &Path) -> Result<Status> {
-        self.store.status(path).map_err(|error| failed("open", path, error))
     }
 }

@@ -93,7 +93,7 @@ impl TableRows {
             let mut text = PartitionText(None);
             cell(index, &mut text).map_err(|error| error.context(name))?;
             let folder = folders::partition_folder(name, text.0.as_deref());
-            if let Some(text) = text.0.filter(|_| folder == folders::partition_folder(name, None)) {
+            if let Some(text) = text.0.filter(|text| folders::is_null_to_hive(text)) {
                 let text = Printable::new(&text);
                 let cause = format!("Hive would read the partition value '{text}' as null");
                 return Err(Error::invalid(cause).context(name));

@@ -23,6 +23,11 @@ fn every_value_survives_its_folder() {
     assert_eq!(parse_partition(&folder), Some(("a=b".into(), Some(value))));
     assert_eq!(partition_folder("t", Some("é 1:2}".as_bytes())), "t=é 1%3A2}".as_bytes());
     assert_eq!(parse_partition(&partition_folder("t", None)), Some(("t".into(), None)));
+    let word = b"__HIVE_DEFAULT_PARTITION__".to_vec();
+    assert_eq!(
+        parse_partition(&partition_folder("t", Some(&word))),
+        Some(("t".into(), Some(word)))
+    );
     assert_eq!(parse_partition(b"t=50%-%4"), Some(("t".into(), Some(b"50%-%4".into()))));
     assert_eq!(parse_partition(b"=x"), None);
 }
