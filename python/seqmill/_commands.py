@@ -57,10 +57,13 @@ def migrate(warehouse: Path | None = None, lake: Path | None = None, **options: 
     request = Request([] if warehouse is None else warehouse, {**options, "output": lake})
     report = Migration._from_json(_native.migrate(*request.whole()))
     report["tables"] = [TableReport(table) for table in report["tables"]]
-    for folder in report.undeclared:
-        warn(f"the DDL has no table for the folder {folder!r}, so it was not read")
-    for loss in (f"{table.name}: {loss}" for table in report.tables for loss in table.losses):
-        warn(loss)
+    for name in report.undeclared:
+        warn(f"the DDL has no table for {name!r}, so it was not read")
+    for table in report.tables:
+        for loss in table.losses:
+            warn(f"{table.name}: {loss}")
+        if changes := [f"{count} in {column!r}" for column, count in table.changed_values.items()]:
+            warn(f"{table.name}: changed values: {', '.join(changes)}")
     if failed := [f"{table.name}: {table.failures[0]}" for table in report.tables if table.failures]:
         error = MigrationError("\n  ".join([f"{len(failed)} of {len(report.tables)} tables failed", *failed]))
         error.report = report

@@ -113,4 +113,7 @@ class MigrateOptions(CommandOptions, total=False):
     hive_nulls: bool
     time_zone: str | None
     timestamp_unit: Literal["micros", "nanos", "cut-to-micros"] | None
+    prune: bool
+    dismiss: str | Sequence[str] | None
+    adopt: bool
     dry_run: bool

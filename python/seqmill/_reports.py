@@ -97,13 +97,28 @@ class TableReport(Fields):
     bytes_out: int
     kept_files: int
     planned: list[int] | None
+    replaced_rows: int
+    keeps_earlier_copy: bool
+    newly_retired_files: int
+    retired_files: int
+    gone_partitions: list[str]
+    partitions_read_otherwise: int
+    pruned_files: list[str] | None
+    dismissed_rows: int | None
+    adopted_files: int
+    remembered_flags: dict[str, str]
     changed_values: dict[str, int]
     losses: list[str]
     failures: list[str]
 
 
 class Migration(Fields):
-    """What `migrate` came to. `undeclared` names the warehouse's folders that the DDL has no table for."""
+    """What `migrate` came to.
+
+    `undeclared` names what the warehouse holds and the DDL has no table for, and `only_in_lake` the lake's tables that
+    the DDL does not have.
+    """
 
     tables: list[TableReport]
     undeclared: list[str]
+    only_in_lake: list[str]

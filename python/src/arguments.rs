@@ -171,9 +171,11 @@ impl CommandLine {
             Some(long) => format!("--{long}"),
             None => format!("-{}", arg.get_short().unwrap_or_default()),
         };
+        // A switch that takes `=no` tells `False` from `None`.
         if is_switch(arg) {
             let is_on = value.extract::<bool>().map_err(|_| wrong_type(name, value))?;
-            self.words.extend(is_on.then(|| flag.into()));
+            let off = arg.is_require_equals_set().then(|| format!("{flag}=no"));
+            self.words.extend(if is_on { Some(flag) } else { off }.map(Into::into));
             return Ok(());
         }
         for word in self.words_of(name, arg, value)? {
@@ -243,7 +245,7 @@ fn joined([mut first, second]: [OsString; 2], between: &str) -> OsString {
 }
 
 fn is_switch(arg: &Arg) -> bool {
-    matches!(arg.get_action(), ArgAction::SetTrue)
+    matches!(arg.get_action(), ArgAction::SetTrue) || arg.is_require_equals_set()
 }
 
 fn wrong_type(name: &str, value: &Bound<'_, PyAny>) -> PyErr {

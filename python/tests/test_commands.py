@@ -122,6 +122,24 @@ def test_migrate_resumes_and_checks(tmp_path: Path) -> None:
     assert raised.value.report.tables[0].failures
 
 
+def test_migrate_warns_of_changed_values_and_remembers_its_leave(tmp_path: Path) -> None:
+    (tmp_path / "wh/t/p=1").mkdir(parents=True)
+    (tmp_path / "wh/t/p=1/0").write_text("1\nx\n")
+    places, ddl = (tmp_path / "wh", tmp_path / "lake"), "create table t (id int) partitioned by (p int)"
+    for options in [{"hive_nulls": True}, {}]:
+        with pytest.warns(seqmill.DataWarning, match="t: changed values: 1 in 'id'"):
+            (table,) = seqmill.migrate(*places, ddl=ddl, **options).tables
+    assert table.remembered_flags == {"hive-nulls": "yes"}
+    assert set(table) == set(seqmill.TableReport.__annotations__)
+    with pytest.raises(seqmill.MigrationError, match="hive_nulls=True"), pytest.warns(seqmill.DataWarning):
+        seqmill.migrate(*places, ddl=ddl, hive_nulls=False)
+
+    (tmp_path / "wh/t/p=1").rename(tmp_path / "wh/t/p=2")
+    (tmp_path / "wh/t/p=2/0").write_text("2\n")
+    (table,) = seqmill.migrate(*places, ddl=ddl, prune=True).tables
+    assert (table.rows, table.gone_partitions, len(table.pruned_files)) == (1, ["p=1"], 1)
+
+
 def test_a_query_over_a_dataset_is_written(numbers: Path, tmp_path: Path) -> None:
     code = """
         import sys, duckdb, seqmill

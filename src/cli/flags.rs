@@ -1,8 +1,8 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args};
 use seqmill_codec::Codec;
 use seqmill_core::{ByteSize, Cancel, Error, MIB, Pool, Result};
 use seqmill_dataset::{FolderOptions, Format, TimestampUnit};
@@ -17,6 +17,7 @@ const LEAST_MEMORY: ByteSize = ByteSize(MIB as u64);
 /// The flags of everything that reads.
 #[derive(Args, Clone, Debug, Default)]
 #[command(about = None, long_about = None, next_help_heading = "Reading and resources")]
+#[command(mut_arg("accept_deltas", revocable))]
 pub struct ReadFlags {
     /// Read subfolders too
     #[arg(long)]
@@ -26,7 +27,7 @@ pub struct ReadFlags {
     pub drop_partitions: bool,
     /// Read a transactional table's later deltas, though some may have been aborted
     #[arg(long)]
-    pub accept_deltas: bool,
+    pub accept_deltas: Option<bool>,
     /// Read files without checking their .crc sidecars
     #[arg(long)]
     pub ignore_crc: bool,
@@ -81,7 +82,7 @@ impl ReadFlags {
         settings.list.recursive |= self.recursive;
         settings.folders = FolderOptions {
             drop_partitions: self.drop_partitions,
-            accept_deltas: self.accept_deltas,
+            accept_deltas: self.accept_deltas.unwrap_or_default(),
         };
         settings.storage = self.storage.ignoring_crc(self.ignore_crc).with_cancel(cancel.clone());
 
@@ -117,13 +118,15 @@ pub fn formats(is_allowed: fn(Format) -> bool) -> impl TypedValueParser<Value = 
 
 /// The value parser of `--timestamp-unit`.
 pub fn timestamp_units() -> impl TypedValueParser<Value = TimestampUnit> {
-    PossibleValuesParser::new(["micros", "nanos", "cut-to-micros"]).map(|name| {
-        match name.as_str() {
-            "nanos" => TimestampUnit::Nanos,
-            "cut-to-micros" => TimestampUnit::CutToMicros,
-            _ => TimestampUnit::Micros,
-        }
-    })
+    PossibleValuesParser::new(["micros", "nanos", "cut-to-micros"]).try_map(|name| name.parse())
+}
+
+/// Makes a switch of a flag that a lake remembers, and that `--flag=no` therefore has to turn off.
+pub fn revocable(flag: Arg) -> Arg {
+    (flag.value_name("yes|no").value_parser(BoolishValueParser::new()).hide_possible_values(true))
+        .num_args(0..=1)
+        .require_equals(true)
+        .default_missing_value("yes")
 }
 
 /// The flags of everything that writes.

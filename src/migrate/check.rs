@@ -1,87 +1,104 @@
 //! Checking a lake against its manifest.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use seqmill_core::{Error, ErrorKind, Resources, Result};
+use seqmill_core::{Error, ErrorKind, Result};
+use seqmill_hive::Ddl;
 use seqmill_job::{Task, Work, run_units};
 use seqmill_split::Chunk;
-use seqmill_storage::Storage;
-use seqmill_storage::store::Kind;
 
-use super::lake::Lake;
+use super::audit::{advise_mending, incomplete, interrupted};
+use super::lake::{Lake, Place};
 use super::manifest::{Manifest, Part};
-use super::unit::read_parquet;
-use super::{Migration, TableReport};
+use super::naming::find_in_lake;
+use super::{MigrateOptions, Migration, Migrator, TableReport, proof};
 use crate::Settings;
 
-/// Reads every Parquet file of a lake, and compares the lake with its manifest. No source is needed.
-/// Each difference is a failure of its table.
+/// What to check, and what to do to the lake meanwhile. The fields are those of [`MigrateOptions`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The only tables to check, if not all.
+    pub tables: Vec<String>,
+    /// Deletes the retired files.
+    pub prune: bool,
+    /// The tables whose losses to strike from the record, and to accept even if they are not complete.
+    pub dismiss: Vec<String>,
+    /// Takes files that a migration wrote into a manifest that is damaged, missing or older than they.
+    pub adopt: bool,
+    /// Says what those three would do, and writes nothing.
+    pub dry_run: bool,
+}
+
+/// Reads every byte of a lake's tables, and compares them with its manifest. No source is needed,
+/// and nothing is written. Each difference is a failure of its table.
 pub fn check(path: &Path, settings: &Settings) -> Result<Migration> {
+    check_with(path, &CheckOptions::default(), settings)
+}
+
+/// Like [`check`], for some tables only, or with upkeep that needs no source.
+pub fn check_with(path: &Path, options: &CheckOptions, settings: &Settings) -> Result<Migration> {
+    let CheckOptions { tables, prune, dismiss, adopt, dry_run } = options.clone();
     let lake = Lake::new(path, settings);
-    let manifest =
-        lake.manifest()?.ok_or_else(|| Error::invalid("there is no lake here").in_file(path))?;
+    if prune || adopt || !dismiss.is_empty() {
+        let options = MigrateOptions {
+            tables,
+            prune,
+            dismiss,
+            adopt,
+            dry_run,
+            ..MigrateOptions::new(Ddl::default())
+        };
+        return Migrator::new(None, lake, &options, settings).run();
+    }
+    if dry_run {
+        return Err(Error::usage("a check that changes nothing has no dry run"));
+    }
+    let mut manifest = lake.manifest()?.ok_or_else(|| lake.absence())?;
+    manifest.add(lake.receipts(&[])?);
+    let mut unlisted = if tables.is_empty() { lake.folders_in(path)? } else { Vec::new() };
+    unlisted.retain(|name| !manifest.tables.contains_key(name));
+    let chosen = tables.iter().map(|name| find_in_lake(name, &manifest));
+    let chosen = chosen.collect::<Result<BTreeSet<_>>>()?;
+    manifest.tables.retain(|name, _| chosen.is_empty() || chosen.contains(name));
+
     let mut faults =
         run_units(&Checker { lake: &lake, manifest: &manifest }, settings)?.0.into_iter();
     let mut tables = Vec::new();
     for (name, entry) in &manifest.tables {
-        let (mut report, holdings) =
-            (TableReport::of(name, entry), lake.holdings(&lake.folder(name, false))?);
-        let fault = |file: &str, what| {
-            format!("{:#}", Error::invalid(what).in_file(path.join(name).join(file)))
-        };
-        report.failures.extend(faults.by_ref().take(report.files).flatten());
-        let listed: HashSet<_> =
-            entry.units.iter().flat_map(|unit| &unit.parts).map(|part| &part.path).collect();
-        let unlisted = holdings.files.keys().filter(|file| !listed.contains(file));
+        let holdings = lake.holdings(name, Place::Table)?;
+        let mut report =
+            TableReport { name: name.clone(), ..TableReport::default() }.with_contents(entry);
+        let faults: Vec<_> = faults.by_ref().take(report.files).flatten().collect();
+        let mut errors = Vec::new();
+        if entry.is_moving() {
+            errors.push(interrupted());
+        } else {
+            report.failures = [entry.failures.clone(), faults].concat();
+            errors.extend(holdings.require_no_strays(entry).err());
+            errors.extend((!entry.complete || !holdings.has_success).then(|| incomplete(name)));
+        }
         report
             .failures
-            .extend(unlisted.map(|file| fault(file, "the manifest does not list this file")));
-        if !entry.complete || !holdings.has_success {
-            report.failures.push(fault("", "the migration of this table is not complete"));
-        }
+            .extend(errors.into_iter().map(|it| format!("{:#}", it.in_file(&holdings.folder))));
         tables.push(report);
     }
-    for entry in lake
-        .entries(path)?
-        .iter()
-        .filter(|entry| entry.is_data() && entry.status.kind != Kind::File)
-    {
-        let name = entry.name.to_string_lossy().into_owned();
-        if !manifest.tables.contains_key(&name) {
-            let failures = vec![format!(
-                "{:#}",
-                Error::invalid("the manifest does not list this table").in_file(path.join(&name))
-            )];
-            tables.push(TableReport { name, failures, ..TableReport::default() });
+    for name in unlisted {
+        let holdings = lake.holdings(&name, Place::Table)?;
+        if let Err(stray) = holdings.require_no_strays(&Default::default()) {
+            tables.push(TableReport {
+                name,
+                failures: vec![format!("{stray:#}")],
+                ..TableReport::default()
+            });
         }
     }
     if tables.is_empty() {
-        return Err(Error::invalid("the migration into this lake has not begun").in_file(path));
+        return Err(Error::invalid("the lake has no tables").in_file(path));
     }
+    tables.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Migration { tables, ..Migration::default() })
-}
-
-/// Reads one file of the lake, and says what is wrong with it.
-pub(super) fn find_fault(
-    path: &Path,
-    part: &Part,
-    storage: &Storage,
-    resources: &Resources,
-) -> Result<Option<Error>> {
-    let error = match read_parquet(path, storage, resources).and_then(|it| it.row_digest(false)) {
-        Ok(digest) if part.holds(digest) => return Ok(None),
-        Ok(digest) if digest.rows == part.rows => {
-            Error::damaged("its rows are not those that were migrated")
-        }
-        Ok(digest) => Error::damaged(format_args!(
-            "it has {} rows, but {} were migrated",
-            digest.rows, part.rows
-        )),
-        Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
-        Err(error) => error,
-    };
-    Ok(Some(error.in_file(path)))
 }
 
 struct Checker<'a> {
@@ -98,27 +115,26 @@ impl Work for Checker<'_> {
     fn plan(&self, settings: &Settings) -> Result<Vec<Self::Unit>> {
         let mut parts = Vec::new();
         for (name, table) in &self.manifest.tables {
-            parts.extend(
-                table
-                    .units
-                    .iter()
-                    .flat_map(|unit| &unit.parts)
-                    .map(|part| (name.clone(), part.clone())),
-            );
+            parts.extend(table.parts().map(|part| (name.clone(), part.clone())));
         }
+        // Each file is read for its rows, and then for its hash.
+        let total = 2 * parts.iter().map(|(_, part)| part.size).sum::<u64>();
         let (storage, before) = (settings.storage.clone(), settings.storage.bytes_read());
-        settings.progress.start(
-            "check",
-            Some(parts.iter().map(|(_, part)| part.size).sum()),
-            move || storage.bytes_read() - before,
-        );
+        settings.progress.start("check", Some(total), move || storage.bytes_read() - before);
         Ok(parts)
     }
 
     fn run(&self, unit: &Self::Unit, task: &Task) -> Result<Option<String>> {
-        let fault = find_fault(&self.path_of(unit), &unit.1, task.storage(), task.resources())?;
-        let mend = "makes a migration read its files again, and replace such a one";
-        Ok(fault.map(|fault| format!("{:#}", fault.with_remedy("overwrite", mend))))
+        let ((table, part), path) = (unit, self.path_of(unit));
+        let found = match task.storage().status(&path)? {
+            None => Ok(Err(proof::missing(&path))),
+            Some(_) => proof::compare(&path, part, task.storage(), task.resources()),
+        };
+        match found {
+            Ok(found) => Ok(found.err().map(|fault| advise_mending(fault, table, part))),
+            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+            Err(error) => Ok(Some(format!("{:#}", error.in_file(path)))),
+        }
     }
 
     fn reads(&self, unit: &Self::Unit) -> Vec<Chunk> {
@@ -128,6 +144,6 @@ impl Work for Checker<'_> {
 
 impl Checker<'_> {
     fn path_of(&self, (table, part): &(String, Part)) -> PathBuf {
-        self.lake.path().join(table).join(&part.path)
+        self.lake.folder(table, Place::Table).join(&part.path)
     }
 }

@@ -5,67 +5,86 @@ use std::path::{Path, PathBuf};
 
 use seqmill_core::{Error, Printable, Result};
 use seqmill_hive::TableName;
-use seqmill_storage::Overlap;
 use seqmill_storage::store::{Kind, scheme};
+use seqmill_storage::{Overlap, Storage};
 
-use super::Migrator;
+use super::MigrateOptions;
 
 const DEFAULT_DATABASE: &str = "default";
 
-/// The warehouse's folders. All names are in lower case.
+/// The warehouse's folders.
 pub(super) struct Folders<'a> {
-    migrator: &'a Migrator<'a>,
-    /// The warehouse's own name, such as `warehouse` or `shop.db`.
+    warehouse: &'a Path,
+    options: &'a MigrateOptions,
+    storage: &'a Storage,
+    /// The warehouse's own name in lower case, such as `warehouse` or `shop.db`.
     own_name: String,
-    /// By their names, and by their databases if they lie in a `.db` folder.
-    tables: BTreeMap<(String, Option<String>), PathBuf>,
+    /// By their names in lower case, and by their databases if they lie in a `.db` folder.
+    tables: BTreeMap<(String, Option<String>), Vec<PathBuf>>,
     has_databases: bool,
 }
 
 impl<'a> Folders<'a> {
-    pub fn of(migrator: &'a Migrator<'a>) -> Result<Self> {
-        let children = |folder: &Path| {
-            let entries = migrator.lake.storage.entries(folder)?.into_iter();
-            let folders = entries.filter(|it| it.is_data() && it.status.kind != Kind::File);
-            let named = folders.map(|it| (lower_name(it.name.as_ref()), folder.join(it.name)));
-            Result::<Vec<_>>::Ok(named.collect())
-        };
-        let mut folders = Self {
-            migrator,
-            own_name: String::new(),
-            tables: BTreeMap::new(),
-            has_databases: false,
-        };
-        if migrator.options.use_locations {
+    pub fn of(
+        warehouse: &'a Path,
+        options: &'a MigrateOptions,
+        storage: &'a Storage,
+    ) -> Result<Self> {
+        let (own_name, tables) = Default::default();
+        let mut folders =
+            Self { warehouse, options, storage, own_name, tables, has_databases: false };
+        if options.use_locations {
             return Ok(folders);
         }
-        for (name, path) in children(migrator.warehouse)? {
-            let Some(database) = name.strip_suffix(".db") else {
-                folders.tables.insert((name, None), path);
-                continue;
-            };
-            folders.has_databases = true;
-            for (name, path) in children(&path)? {
-                folders.tables.insert((name, Some(database.to_owned())), path);
+        let subfolders = |folder: &Path| {
+            let children = children(folder, storage)?.into_iter();
+            Result::<Vec<_>>::Ok(
+                children.filter_map(|(path, is_folder)| is_folder.then_some(path)).collect(),
+            )
+        };
+        for path in subfolders(warehouse)? {
+            let name = lower_name(&path);
+            let database = name.strip_suffix(".db").map(String::from);
+            folders.has_databases |= database.is_some();
+            for path in if database.is_some() { subfolders(&path)? } else { vec![path] } {
+                folders.tables.entry((lower_name(&path), database.clone())).or_default().push(path);
             }
         }
-        folders.own_name = lower_name(&real_path(migrator.warehouse));
+        folders.own_name = lower_name(&real_path(warehouse));
         Ok(folders)
     }
 
-    /// The names of the folders that hold none of `used`.
-    pub fn others<'b>(&self, used: impl Iterator<Item = &'b PathBuf>) -> Vec<String> {
-        let used: HashSet<_> = used.flat_map(|path| path.ancestors()).collect();
-        let unused = self.tables.iter().filter(|(_, path)| !used.contains(path.as_path()));
-        let spelled = unused.map(|((name, database), _)| match database {
-            Some(database) => format!("{database}.{name}"),
-            None => name.clone(),
-        });
-        spelled.collect()
+    /// The names of all that the warehouse holds outside the folders that are `used`.
+    pub fn others<'b>(&self, used: impl Iterator<Item = &'b PathBuf>) -> Result<Vec<String>> {
+        let used: HashSet<_> = used.map(PathBuf::as_path).collect();
+        let above: HashSet<_> = used.iter().flat_map(|path| path.ancestors()).collect();
+        let is_read = self.options.use_locations || used.contains(self.warehouse);
+        let (mut waiting, mut others) =
+            (Vec::from_iter((!is_read).then(|| self.warehouse.to_owned())), Vec::new());
+        while let Some(folder) = waiting.pop() {
+            for (path, is_folder) in children(&folder, self.storage)? {
+                let is_database =
+                    is_folder && folder == self.warehouse && lower_name(&path).ends_with(".db");
+                if used.contains(path.as_path()) {
+                    continue;
+                }
+                if is_database || above.contains(path.as_path()) {
+                    waiting.push(path);
+                } else {
+                    others.push(self.inner(&path).to_string_lossy().replacen(".db/", ".", 1));
+                }
+            }
+        }
+        others.sort();
+        Ok(others)
+    }
+
+    fn inner<'b>(&self, path: &'b Path) -> &'b Path {
+        path.strip_prefix(self.warehouse).unwrap_or(path)
     }
 
     pub fn find(&self, name: &TableName) -> Result<PathBuf> {
-        let Migrator { options, warehouse, .. } = self.migrator;
+        let Self { options, warehouse, .. } = self;
         let table = options.ddl.table(Some(&name.qualified())).ok();
         let location = table.as_ref().and_then(|table| table.location()).map(|location| {
             Path::new(
@@ -81,7 +100,7 @@ impl<'a> Folders<'a> {
                 return Err(Error::invalid("the table has no LOCATION"));
             }
             Some(location) => self.by_location(name, location)?,
-            None => self.by_name(name, name.table(), name.database()).cloned(),
+            None => self.by_name(name, name.table(), name.database(), None)?.cloned(),
         };
         found.ok_or_else(|| {
             let shown = name.database().map_or(name.table().to_owned(), |_| name.qualified());
@@ -96,22 +115,22 @@ impl<'a> Folders<'a> {
 
     /// The warehouse may be a copy, in which only the last names of a location still hold.
     fn by_location(&self, name: &TableName, location: &Path) -> Result<Option<PathBuf>> {
-        let Migrator { options, warehouse, lake, .. } = self.migrator;
+        let Self { options, warehouse, storage, .. } = self;
         if scheme(location) == scheme(warehouse)
             && let Ok(Some(Overlap::Inside(inner))) = Overlap::of(location, warehouse)
         {
             let folder = warehouse.join(inner);
-            return Ok(lake.storage.status(&folder)?.map(|_| folder));
+            return Ok(storage.status(&folder)?.map(|_| folder));
         }
         let (last, above) = (lower_name(location), location.parent().map(lower_name));
         let in_database = above.as_deref().and_then(|above| above.strip_suffix(".db"));
         let database = in_database.or(name.database());
-        let located = self.by_name(name, &last, database);
+        let located = self.by_name(name, &last, database, Some(location))?;
         if last == name.table() || in_database.is_some() || above.as_ref() == Some(&self.own_name) {
             return Ok(located.cloned());
         }
         let is_anothers = || options.ddl.full_names().any(|other| other.table() == last);
-        match (located, self.by_name(name, name.table(), database)) {
+        match (located, self.by_name(name, name.table(), database, None)?) {
             (Some(located), Some(named)) => Err(Error::invalid(format_args!(
                 "the table's name leads to this folder, but its LOCATION ends as {} does",
                 Printable::path(located)
@@ -123,11 +142,17 @@ impl<'a> Folders<'a> {
     }
 
     /// A folder is taken only if it cannot be another database's.
-    fn by_name(&self, name: &TableName, folder: &str, database: Option<&str>) -> Option<&PathBuf> {
+    fn by_name(
+        &self,
+        name: &TableName,
+        folder: &str,
+        database: Option<&str>,
+        location: Option<&Path>,
+    ) -> Result<Option<&PathBuf>> {
         let get = |database: Option<&str>| {
             self.tables.get(&(folder.to_owned(), database.map(String::from)))
         };
-        let is_alone = !self.migrator.options.ddl.has_namesake(name);
+        let is_alone = !self.options.ddl.has_namesake(name);
         let owns_top = match (self.own_name.strip_suffix(".db"), database) {
             (Some(own), Some(database)) => own == database,
             (Some(_), None) => is_alone,
@@ -141,8 +166,34 @@ impl<'a> Folders<'a> {
             only.filter(|_| database.is_none() && is_alone).map(|(_, path)| path)
         };
         let in_database = database.and_then(|database| get(Some(database)));
-        in_database.or(get(None).filter(|_| owns_top)).or_else(anywhere)
+        let alike = in_database.or(get(None).filter(|_| owns_top)).or_else(anywhere);
+        alike.map(|alike| self.by_case(alike, location)).transpose()
     }
+
+    /// Of folders that differ only in letter case, Hive reads the one in its location, or else the
+    /// one in lower case.
+    fn by_case<'b>(&self, alike: &'b [PathBuf], location: Option<&Path>) -> Result<&'b PathBuf> {
+        let is_located =
+            |path: &&PathBuf| location.is_some_and(|it| it.ends_with(self.inner(path)));
+        let is_lower =
+            |path: &&PathBuf| !self.inner(path).to_string_lossy().contains(char::is_uppercase);
+        let only = alike.first().filter(|_| alike.len() == 1);
+        only.or(alike.iter().find(is_located)).or(alike.iter().find(is_lower)).ok_or_else(|| {
+            let other = Printable::path(&alike[1]);
+            Error::invalid(format_args!("its name differs only in letter case from {other}"))
+                .in_file(&alike[0])
+                .with_hint("give the table a LOCATION in the DDL, or rename a folder")
+        })
+    }
+}
+
+/// What a folder holds that is not hidden, in name order, and whether each may be a folder.
+fn children(folder: &Path, storage: &Storage) -> Result<Vec<(PathBuf, bool)>> {
+    let entries = storage.entries(folder)?.into_iter().filter(|entry| entry.is_data());
+    let mut children: Vec<_> =
+        entries.map(|it| (folder.join(it.name), it.status.kind != Kind::File)).collect();
+    children.sort();
+    Ok(children)
 }
 
 fn lower_name(path: &Path) -> String {

@@ -1,51 +1,55 @@
-//! The files of a lake.
+//! Where things are in a lake, and reading and writing its records.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{File, TryLockError};
-use std::io::{BufReader, Read, Write, copy};
+use std::io::{BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use seqmill_core::{Error, MIB, Result};
-use seqmill_hive::folders::parse_partition;
+use seqmill_core::{Error, ErrorKind, Result};
 use seqmill_storage::store::{Entry, Kind, scheme};
 use seqmill_storage::{OutputOptions, Overlap, Storage, is_work_folder};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::manifest::{
-    LooseReceipt, Manifest, Part, Receipt, TableEntry, VERSION, as_text, is_part_name, unit_id,
-};
+use super::manifest::{LooseReceipt, Manifest, Receipt, VERSION, short_hash};
 use crate::Settings;
 
-const MANIFEST: &str = "_manifest.json";
-const DDL: &str = "_tables.sql";
+pub(super) const MANIFEST: &str = "_manifest.json";
+pub(super) const DDL: &str = "_tables.sql";
+pub(super) const SUCCESS: &str = "_SUCCESS";
+pub(super) const RETIRED: &str = "_retired";
 /// Holds the receipts of a run until they join the manifest.
 const RECEIPTS: &str = "_receipts";
-/// Holds a folder for each table whose new files wait to replace older ones.
-const STAGED: &str = "_staged";
 const LOCK: &str = ".lock";
-const SUCCESS: &str = "_SUCCESS";
+
+/// The three folders in which a table's files can be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Table,
+    /// Where new files wait to replace older ones.
+    Staged,
+    /// Where files go when they leave the table.
+    Retired,
+}
+
+impl Place {
+    pub fn of_new_files(is_staged: bool) -> Self {
+        if is_staged { Self::Staged } else { Self::Table }
+    }
+
+    /// The folder within the lake.
+    pub fn folder(self, table: &str) -> String {
+        match self {
+            Self::Table => table.to_owned(),
+            Self::Staged => format!("_staged/{table}"),
+            Self::Retired => format!("{RETIRED}/{table}"),
+        }
+    }
+}
 
 pub(super) struct Lake {
     path: PathBuf,
     pub storage: Storage,
-}
-
-/// What a table's folder holds.
-#[derive(Default)]
-pub(super) struct Holdings {
-    /// The size of each visible file, by its path in the folder.
-    pub files: BTreeMap<String, u64>,
-    /// What killed runs have left, and the folders, each after those inside it.
-    pub work_folders: Vec<PathBuf>,
-    pub folders: Vec<String>,
-    pub has_success: bool,
-}
-
-impl Holdings {
-    pub fn has(&self, part: &Part) -> bool {
-        self.files.get(&part.path) == Some(&part.size)
-    }
 }
 
 impl Lake {
@@ -60,6 +64,10 @@ impl Lake {
         &self.path
     }
 
+    pub fn folder(&self, table: &str, place: Place) -> PathBuf {
+        self.path.join(place.folder(table))
+    }
+
     pub fn require_apart_from(&self, sources: &Path) -> Result<()> {
         let Some(overlap) = Overlap::of(&self.path, sources)? else { return Ok(()) };
         Err(Error::usage(format_args!("the lake {overlap} the input {}", sources.display()))
@@ -67,23 +75,12 @@ impl Lake {
             .with_hint("give each a place of its own"))
     }
 
-    /// The folder of a table, or the one in which its new files wait.
-    pub fn folder(&self, table: &str, is_staged: bool) -> PathBuf {
-        if is_staged { self.path.join(STAGED).join(table) } else { self.path.join(table) }
-    }
-
-    /// Starts a lake unless there is one, and keeps other runs on this machine out while the result lives.
-    pub fn claim(&self) -> Result<Option<File>> {
-        if self.manifest()?.is_none() {
-            self.write_json(
-                &self.path.join(MANIFEST),
-                &Manifest::new(),
-                &OutputOptions::default(),
-            )?;
-        }
+    /// Keeps other runs on this machine out while the result lives.
+    pub fn lock(&self) -> Result<Option<File>> {
         if scheme(&self.path).is_some() {
             return Ok(None);
         }
+        self.storage.create_folders(&self.path)?;
         let path = self.path.join(LOCK);
         let lock = File::create(&path).map_err(|error| Error::from(error).in_file(&path))?;
         match lock.try_lock() {
@@ -94,131 +91,120 @@ impl Lake {
         }
     }
 
-    /// The manifest, or `None` if the lake is absent or empty. Any other folder is an error.
+    pub fn absence(&self) -> Error {
+        Error::invalid("there is no lake here").in_file(&self.path)
+    }
+
+    pub fn has(&self, name: &str) -> Result<bool> {
+        Ok(self.storage.status(&self.path.join(name))?.is_some())
+    }
+
+    /// The manifest, or `None` if the lake is absent or empty. One that is missing or cannot be
+    /// understood is an error of the kind `Damaged`.
     pub fn manifest(&self) -> Result<Option<Manifest>> {
+        let adopting = |error: Error, effect| match error.kind() {
+            ErrorKind::Damaged => error.with_remedy("adopt", effect),
+            _ => error,
+        };
+        let entries = self.entries(&self.path)?;
+        if entries.iter().any(|entry| entry.name == MANIFEST) {
+            let effect = "makes a new one from the files in the lake";
+            return self.read_manifest().map(Some).map_err(|error| adopting(error, effect));
+        }
+        if entries.iter().all(|entry| entry.name == LOCK || is_work_folder(&entry.name)) {
+            return Ok(None);
+        }
+        let message = format!("the folder is not empty, and has no {MANIFEST} as a lake does");
+        let effect = "makes a new one from the files, if this is a lake that has lost it";
+        Err(adopting(Error::damaged(message).in_file(&self.path), effect))
+    }
+
+    fn read_manifest(&self) -> Result<Manifest> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
-        let (entries, path) = (self.entries(&self.path)?, self.path.join(MANIFEST));
-        if !entries.iter().any(|entry| entry.name == MANIFEST) {
-            if entries.iter().all(|entry| is_work_folder(&entry.name)) {
-                return Ok(None);
-            }
-            return Err(Error::conflict(format_args!(
-                "the folder is not empty, and has no {MANIFEST} as a lake does"
-            ))
-            .in_file(&self.path));
+        let path = self.path.join(MANIFEST);
+        let version = self.read_json::<Versioned>(&path)?.version;
+        if !(1..=VERSION).contains(&version) {
+            let message =
+                format!("its version is {version}, and this seqmill reads up to {VERSION}");
+            return Err(Error::invalid(message).in_file(path));
         }
-        match self.read_json::<Versioned>(&path)?.version {
-            VERSION => self.read_json(&path).map(Some),
-            other => Err(Error::invalid(format_args!(
-                "its version is {other}, and this seqmill reads {VERSION}"
-            ))
-            .in_file(path)),
+        let mut manifest: Manifest = self.read_json(&path)?;
+        manifest.validate().map_err(|error| error.in_file(&path))?;
+        // Version 1 kept no note of the files that an interrupted run had yet to move.
+        for (name, entry) in manifest.tables.iter_mut().filter(|_| version == 1) {
+            let staged = self.holdings(name, Place::Staged)?.files;
+            let paths = entry.parts().map(|part| part.path.clone());
+            entry.arriving = paths.filter(|path| staged.contains_key(path)).collect();
         }
+        Ok(Manifest { version: VERSION, ..manifest })
     }
 
-    /// The receipts that an interrupted run has left. One that cannot be read only means work done again.
-    pub fn receipts(&self) -> Result<Vec<LooseReceipt>> {
-        let folder = self.path.join(RECEIPTS);
-        let entries = self.entries(&folder)?.into_iter().filter(|entry| entry.is_data());
-        Ok(entries.filter_map(|entry| self.read_json(&folder.join(entry.name)).ok()).collect())
+    /// Writes the manifest, and the DDL of its complete tables.
+    pub fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
+        self.write_json(&self.path.join(MANIFEST), manifest)?;
+        let complete = manifest.tables.values().filter(|table| table.complete);
+        let ddl = complete.map(|table| table.ddl.as_str()).collect::<Vec<_>>().join("\n");
+        self.write(&self.path.join(DDL), |file| Ok(file.write_all(ddl.as_bytes())?))
+    }
+
+    /// The receipts of attempts whose end nobody saw, with those of their files that were published.
+    /// Those that are `known` are left out, and so is one that cannot be understood.
+    pub fn receipts(&self, known: &[LooseReceipt]) -> Result<Vec<LooseReceipt>> {
+        let known: HashSet<_> = known.iter().map(|loose| receipt_name(&loose.receipt)).collect();
+        let (folder, mut receipts) = (self.path.join(RECEIPTS), Vec::new());
+        let mut entries = self.entries(&folder)?;
+        entries.retain(|it| it.is_data() && !known.contains(&*it.name.to_string_lossy()));
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        for entry in entries {
+            let read = self.read_json::<LooseReceipt>(&folder.join(entry.name));
+            let mut loose = match read.and_then(|it| it.receipt.validate().map(|()| it)) {
+                Err(error) if error.kind() == ErrorKind::Damaged => continue,
+                loose => loose?,
+            };
+            self.note_versions(&mut loose.receipt, Place::of_new_files(loose.is_staged))?;
+            if loose.receipt.keep_parts(|part| part.version.is_some()) {
+                receipts.push(loose);
+            }
+        }
+        Ok(receipts)
+    }
+
+    /// Notes the present state of files that have just been proven.
+    pub fn note_versions(&self, receipt: &mut Receipt, place: Place) -> Result<()> {
+        let folder = self.folder(&receipt.table, place);
+        for part in &mut receipt.parts {
+            let status = self.storage.status(&folder.join(&part.path))?;
+            part.version = status.map(|status| status.version.to_string());
+        }
+        Ok(())
     }
 
     pub fn write_receipt(&self, loose: &LooseReceipt) -> Result<()> {
-        let name = format!("{}.json", unit_id(&loose.receipt.table, &loose.receipt.sources));
-        self.write_json(&self.path.join(RECEIPTS).join(name), loose, &OutputOptions::intermediate())
+        self.write_json(&self.path.join(RECEIPTS).join(receipt_name(&loose.receipt)), loose)
     }
 
-    /// Writes the manifest, which takes the place of the receipts, and the DDL of its complete tables.
-    pub fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
-        let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
-        self.write_json(&self.path.join(MANIFEST), manifest, &replacing)?;
-        self.storage.remove(&self.path.join(RECEIPTS))?;
-        let complete = manifest.tables.values().filter(|table| table.complete);
-        self.write(
-            &self.path.join(DDL),
-            complete.map(|table| table.ddl.as_str()).collect::<Vec<_>>().join("\n").as_bytes(),
-            &replacing,
-        )
+    /// Call it once the manifest has taken them in.
+    pub fn remove_receipts(&self) -> Result<()> {
+        self.storage.remove(&self.path.join(RECEIPTS))
     }
 
     pub fn mark(&self, table: &str, is_complete: bool) -> Result<()> {
         let path = self.path.join(table).join(SUCCESS);
         match (is_complete, self.storage.status(&path)?.is_some()) {
-            (true, false) => self.write(&path, b"", &OutputOptions::default()),
+            (true, false) => self.write(&path, |_| Ok(())),
             (false, true) => self.storage.remove(&path),
             _ => Ok(()),
         }
     }
 
-    /// Makes a table's folders hold what its entry lists, and nothing else. Call it once the
-    /// manifest has that entry, so that an interrupted call can be finished by the next.
-    pub fn settle(&self, table: &str, entry: &TableEntry) -> Result<()> {
-        let [folder, stage] = [false, true].map(|is_staged| self.folder(table, is_staged));
-        self.remove_all_but(&entry.units, &folder)?;
-        if self.storage.status(&stage)?.is_none() {
-            return Ok(());
-        }
-        let waiting = self.holdings(&stage)?;
-        for part in entry.units.iter().flat_map(|unit| &unit.parts) {
-            if waiting.has(part) {
-                let from = stage.join(&part.path);
-                publish(&self.storage, &from, &self.storage, &folder, part)?;
-                self.storage.remove(&from)?;
-            }
-        }
-        match entry.staged.is_empty() {
-            true => self.storage.remove(&stage),
-            false => self.remove_all_but(&entry.staged, &stage),
-        }
-    }
-
-    /// Leaves no trace of staging, unless some table's files still wait.
-    pub fn remove_empty_stage(&self) -> Result<()> {
-        let stage = self.path.join(STAGED);
-        if self.entries(&stage)?.is_empty() { self.storage.remove(&stage) } else { Ok(()) }
-    }
-
-    /// Also removes what killed tasks have left, and the folders that would be empty.
-    fn remove_all_but(&self, kept: &[Receipt], folder: &Path) -> Result<()> {
-        let Holdings { files, work_folders, folders, .. } = self.holdings(folder)?;
-        let parts = kept.iter().flat_map(|receipt| &receipt.parts);
-        let wanted: HashSet<_> = parts.flat_map(|part| Path::new(&part.path).ancestors()).collect();
-        // A file that someone has put here meanwhile stays, and so do its folders.
-        let foreign = files.keys().filter(|path| !is_part_name(path));
-        let foreign: HashSet<_> = foreign.flat_map(|path| Path::new(path).ancestors()).collect();
-        let held = files.keys().chain(&folders).map(Path::new);
-        let unwanted = held.filter(|path| !wanted.contains(path) && !foreign.contains(path));
-        (work_folders.into_iter().chain(unwanted.map(|path| folder.join(path))))
-            .try_for_each(|path| self.storage.remove(&path))
-    }
-
-    pub fn holdings(&self, folder: &Path) -> Result<Holdings> {
-        let mut holdings = Holdings::default();
-        self.add_holdings(folder, Path::new(""), &mut holdings)?;
-        Ok(holdings)
-    }
-
-    fn add_holdings(&self, folder: &Path, relative: &Path, holdings: &mut Holdings) -> Result<()> {
-        for entry in self.entries(folder)? {
-            let (path, inner) = (folder.join(&entry.name), relative.join(&entry.name));
-            holdings.has_success |= inner == Path::new(SUCCESS);
-            // The name of a partition column may begin as a hidden one does.
-            let is_partition = entry.status.kind == Kind::Folder
-                && parse_partition(entry.name.as_encoded_bytes()).is_some();
-            match entry.status.kind {
-                _ if is_work_folder(&entry.name) => holdings.work_folders.push(path),
-                _ if !entry.is_data() && !is_partition => {}
-                Kind::Folder => {
-                    self.add_holdings(&path, &inner, holdings)?;
-                    holdings.folders.push(as_text(&inner)?);
-                }
-                _ => _ = holdings.files.insert(as_text(&inner)?, entry.status.length),
-            }
-        }
-        Ok(())
+    /// The names of the visible folders in one of the lake's own.
+    pub fn folders_in(&self, folder: &Path) -> Result<Vec<String>> {
+        let entries = self.entries(folder)?.into_iter();
+        let folders = entries.filter(|entry| entry.is_data() && entry.status.kind != Kind::File);
+        Ok(folders.map(|entry| entry.name.to_string_lossy().into_owned()).collect())
     }
 
     pub fn entries(&self, folder: &Path) -> Result<Vec<Entry>> {
@@ -229,39 +215,33 @@ impl Lake {
     }
 
     fn read_json<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
-        let mut text = Vec::new();
-        self.storage.open(path)?.read_to_end(&mut text)?;
-        serde_json::from_slice(&text).map_err(|error| Error::damaged(error).in_file(path))
+        serde_json::from_reader(BufReader::new(self.storage.open(path)?)).map_err(|error| {
+            match error.is_io() {
+                true => std::io::Error::from(error).into(),
+                false => Error::damaged(error).context("it is cut short or garbled"),
+            }
+            .in_file(path)
+        })
     }
 
-    fn write_json(
-        &self,
-        path: &Path,
-        value: &impl Serialize,
-        options: &OutputOptions,
-    ) -> Result<()> {
-        let text = serde_json::to_string_pretty(value).map_err(Error::invalid)? + "\n";
-        self.write(path, text.as_bytes(), options)
+    fn write_json(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        self.write(path, |file| {
+            let mut file = BufWriter::new(file);
+            serde_json::to_writer_pretty(&mut file, value).map_err(std::io::Error::from)?;
+            writeln!(file)?;
+            Ok(file.flush()?)
+        })
     }
 
-    fn write(&self, path: &Path, bytes: &[u8], options: &OutputOptions) -> Result<()> {
-        let mut file = self.storage.stage_file(path, options)?;
-        file.write_all(bytes)?;
+    fn write(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
+        let mut file = self.storage.stage_file(path, &replacing)?;
+        fill(&mut file)?;
         file.commit()
     }
 }
 
-/// Copies a proven file to its place below `folder`, where it appears whole or not at all.
-pub(super) fn publish(
-    source: &Storage,
-    from: &Path,
-    target: &Storage,
-    folder: &Path,
-    part: &Part,
-) -> Result<()> {
-    let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
-    let mut published = target.stage_file(&folder.join(&part.path), &replacing)?;
-    let mut proven = BufReader::with_capacity(MIB.min(part.size as usize), source.open(from)?);
-    copy(&mut proven, &mut published)?;
-    published.commit()
+fn receipt_name(receipt: &Receipt) -> String {
+    let paths = receipt.parts.iter().flat_map(|part| ["\0", &part.path]);
+    format!("{}.json", short_hash(&(receipt.table.clone() + &paths.collect::<String>())))
 }

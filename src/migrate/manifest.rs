@@ -1,58 +1,76 @@
 //! What a lake says about itself. `docs/migrate.md` describes the format.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Component, Path};
 
-use seqmill_core::{Error, Result};
-use seqmill_dataset::{DataFile, RowDigest};
+use seqmill_core::{Error, Printable, Result};
+use seqmill_dataset::RowDigest;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-pub(super) const VERSION: u32 = 1;
+use super::flags::Flags;
+use super::reading::Reading;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Version 1 has a subset of the members, and a seqmill that knows no later one would delete files.
+pub(super) const VERSION: u32 = 2;
+
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub version: u32,
     pub tables: BTreeMap<String, TableEntry>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct TableEntry {
-    /// Whether every source is in the lake.
+    /// Whether the table holds every partition that it was given, and each of them whole.
     pub complete: bool,
     /// The database that the DDL names.
     pub database: Option<String>,
-    /// The folder that its sources are in.
+    /// The folder that its sources are in. It is empty if that is not known.
     pub source: String,
     /// The statements that declare the new table.
     pub ddl: String,
+    #[serde(default)]
+    pub flags: Flags,
+    /// What the receipts' keys stand for.
+    #[serde(default)]
+    pub readings: BTreeMap<String, Reading>,
     pub units: Vec<Receipt>,
-    /// Finished units that wait outside the table until all that replace older ones are finished.
+    /// Finished units that wait outside the table until they can replace others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub staged: Vec<Receipt>,
+    /// The partitions that are being filled, and the bytes of sources that each is to have.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub awaited: BTreeMap<String, u64>,
+    /// The files that have left the table, within its folder of retired files.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub retired: BTreeSet<String>,
+    /// Retired files that have yet to move: where each is in the lake, and its name in `retired`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub leaving: BTreeMap<String, String>,
+    /// Files of `units` that have yet to move into the table.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub arriving: BTreeSet<String>,
+    /// Why it is not complete.
     pub failures: Vec<String>,
 }
 
 /// Some sources of one partition, and the files that were proven to hold their rows.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Receipt {
     pub table: String,
-    /// A hash of all that decides how the table's sources are cut, read and written.
-    pub settings: String,
+    /// The key of how the sources were read and the files written, if that is known.
+    pub reading: Option<String>,
+    /// The key of the columns that the files were last seen to have.
+    pub columns: Option<String>,
+    /// Empty unless the files hold all the rows of known sources.
     pub sources: Vec<Source>,
+    /// Never empty.
     pub parts: Vec<Part>,
     pub changed_values: BTreeMap<String, u64>,
     pub losses: Vec<String>,
-    /// The paths of the sources that have those losses.
-    pub damaged: Vec<String>,
     /// Whether any value is not null.
     pub has_values: bool,
-}
-
-impl Receipt {
-    pub fn rows(&self) -> u64 {
-        self.parts.iter().map(|part| part.rows).sum()
-    }
 }
 
 /// A receipt that is not yet in the manifest.
@@ -62,90 +80,173 @@ pub(super) struct LooseReceipt {
     pub is_staged: bool,
 }
 
-impl Manifest {
-    pub fn new() -> Self {
-        Self { version: VERSION, tables: BTreeMap::new() }
-    }
-
-    /// Takes in those of the receipts that it does not have.
-    pub fn add(&mut self, receipts: Vec<LooseReceipt>) {
-        let identity = |it: &Receipt| (it.table.clone(), it.sources.clone(), it.parts.clone());
-        let listed = self.tables.values().flat_map(|entry| entry.units.iter().chain(&entry.staged));
-        let listed: HashSet<_> = listed.map(identity).collect();
-        for LooseReceipt { receipt, is_staged } in receipts {
-            if !listed.contains(&identity(&receipt)) {
-                let entry = self.tables.entry(receipt.table.clone()).or_default();
-                if is_staged { &mut entry.staged } else { &mut entry.units }.push(receipt);
-            }
-        }
-    }
-}
-
 /// A range of one file of a table.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Source {
     /// Within the table's folder.
-    pub path: String,
+    pub path: Box<str>,
     pub start: u64,
     pub length: u64,
     /// That of the whole file.
     pub size: u64,
     /// Changes when the file does.
-    pub version: String,
+    pub version: Box<str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Part {
     /// Within the table's folder in the lake.
     pub path: String,
     pub size: u64,
     pub rows: u64,
     pub digest: String,
+    /// Of the file's bytes.
+    pub hash: Option<String>,
+    /// What the store called the file's state when it was last known to be sound.
+    pub version: Option<String>,
+}
+
+impl Manifest {
+    pub fn new() -> Self {
+        Self { version: VERSION, tables: BTreeMap::new() }
+    }
+
+    /// Takes receipts in, each in the place of any that names the same files. Gives their indexes.
+    pub fn add(&mut self, receipts: Vec<LooseReceipt>) -> Vec<usize> {
+        let paths = |it: &Receipt| Vec::from_iter(it.parts.iter().map(|part| part.path.clone()));
+        let mut places = HashMap::new();
+        let mut add = |LooseReceipt { receipt, is_staged }| {
+            let entry = self.tables.entry(receipt.table.clone()).or_default();
+            let list = if is_staged { &mut entry.staged } else { &mut entry.units };
+            let places: &mut HashMap<_, _> = places
+                .entry((receipt.table.clone(), is_staged))
+                .or_insert_with(|| list.iter().map(paths).zip(0..).collect());
+            let index = *places.entry(paths(&receipt)).or_insert(list.len());
+            match list.get_mut(index) {
+                Some(earlier) => *earlier = receipt,
+                None => list.push(receipt),
+            }
+            index
+        };
+        receipts.into_iter().map(&mut add).collect()
+    }
+
+    /// Fails unless every name leads to a place inside the lake.
+    pub fn validate(&self) -> Result<()> {
+        for (name, entry) in &self.tables {
+            let moved = entry.leaving.iter().flat_map(|(from, to)| [from, to]);
+            let paths = [name].into_iter().chain(&entry.retired).chain(&entry.arriving);
+            paths.chain(moved).try_for_each(|path| require_inner(path))?;
+            entry.units.iter().chain(&entry.staged).try_for_each(Receipt::validate)?;
+        }
+        Ok(())
+    }
+}
+
+impl TableEntry {
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.units.iter().flat_map(|receipt| &receipt.parts)
+    }
+
+    /// Whether files have yet to move to where the entry says that they are.
+    pub fn is_moving(&self) -> bool {
+        !self.leaving.is_empty() || !self.arriving.is_empty()
+    }
+}
+
+impl Receipt {
+    pub fn rows(&self) -> u64 {
+        self.parts.iter().map(|part| part.rows).sum()
+    }
+
+    /// The folders of its partition, such as `year=2024`.
+    pub fn partition(&self) -> &str {
+        self.parts.first().map_or("", |part| partition_of(&part.path))
+    }
+
+    /// Whether its file is only there to name the columns of a table without rows.
+    pub fn is_placeholder(&self) -> bool {
+        self.sources.is_empty() && self.rows() == 0 && self.partition().is_empty()
+    }
+
+    /// Drops some of the files, and says whether any are left. Those no longer stand for any source.
+    pub fn keep_parts(&mut self, is_kept: impl FnMut(&Part) -> bool) -> bool {
+        let count = self.parts.len();
+        self.parts.retain(is_kept);
+        if self.parts.len() < count {
+            self.sources.clear();
+        }
+        !self.parts.is_empty()
+    }
+
+    /// Makes a receipt whose files were made from those of `old` stand for the sources of `old`.
+    pub fn inherit(&mut self, old: &Self) {
+        self.reading.clone_from(&old.reading);
+        self.sources.clone_from(&old.sources);
+        self.losses.extend_from_slice(&old.losses);
+        for (column, count) in &old.changed_values {
+            *self.changed_values.entry(column.clone()).or_default() += count;
+        }
+    }
+
+    /// Whether its files hold exactly the rows with this digest.
+    pub fn holds(&self, digest: RowDigest) -> bool {
+        let sums = self.parts.iter().map(|part| u128::from_str_radix(&part.digest, 16).ok());
+        let sum = sums.reduce(|total, sum| Some(total?.wrapping_add(sum?))).flatten();
+        (self.rows(), sum) == (digest.rows, Some(digest.sum))
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        require_inner(&self.table)?;
+        if self.parts.is_empty() {
+            return Err(Error::damaged("a unit has no files"));
+        }
+        self.parts.iter().try_for_each(|part| require_inner(&part.path))
+    }
 }
 
 impl Source {
-    pub fn of(file: &DataFile, root: &Path) -> Result<Self> {
-        let (info, (start, length)) = (&file.info, file.split.unwrap_or((0, file.info.length)));
-        let version = info.version.map(|version| version.to_string()).unwrap_or_default();
-        Ok(Self {
-            path: as_text(info.path.strip_prefix(root).unwrap_or(&info.path))?,
-            start,
-            length,
-            size: info.length,
-            version,
-        })
-    }
-
     pub fn split(&self) -> Option<(u64, u64)> {
         (self.length != self.size).then_some((self.start, self.length))
     }
 }
 
-impl Part {
-    pub fn holds(&self, digest: RowDigest) -> bool {
-        (self.rows, &self.digest) == (digest.rows, &digest.to_string())
+fn require_inner(path: &str) -> Result<()> {
+    let is_plain = |name| matches!(name, Component::Normal(_));
+    if !path.is_empty() && Path::new(path).components().all(is_plain) {
+        return Ok(());
     }
+    Err(Error::damaged(format_args!("'{}' is no path inside a lake", Printable::new(path))))
 }
 
-/// What the receipt for these sources is called, the same in every run.
-pub(super) fn unit_id(table: &str, sources: &[Source]) -> String {
-    let ranges = sources.iter().map(|source| format!("\0{}\0{}", source.path, source.start));
-    short_hash(&(table.to_owned() + &ranges.collect::<String>()))
+pub(super) fn partition_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folders, _)| folders)
 }
 
-/// A file never has the name of one with other rows, so it can replace none by accident.
-pub(super) fn part_name(unit_id: &str, settings: &str, digest: RowDigest, number: usize) -> String {
-    let id = short_hash(&format!("{unit_id}{settings}{digest}"));
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Files of one name have the same bytes, so none can replace another by accident.
+pub(super) fn part_name(sources: &[Source], hash: &str, number: usize) -> String {
+    let first = sources.first().map(|source| format!("{}\0{}", source.path, source.start));
+    let id = short_hash(&format!("{}\0{hash}", first.unwrap_or_default()));
     format!("part-{id}-{number:05}.parquet")
+}
+
+/// The names that a file may have once it is retired, where others of its name may be.
+pub(super) fn retired_names(path: &str) -> impl Iterator<Item = String> {
+    let stem = path.trim_end_matches(".parquet");
+    [path.to_owned()].into_iter().chain((2..).map(move |number| format!("{stem}-{number}.parquet")))
 }
 
 /// Whether a migration could have given the file at this path its name.
 pub(super) fn is_part_name(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let middle =
-        name.strip_prefix("part-").and_then(|rest| rest.strip_suffix(".parquet")?.split_once('-'));
-    middle.is_some_and(|(id, number)| {
-        id.len() == 16 && u64::from_str_radix(id, 16).is_ok() && number.parse::<u32>().is_ok()
+    let middle = file_name(path).strip_prefix("part-").and_then(|it| it.strip_suffix(".parquet"));
+    middle.and_then(|middle| middle.split_once('-')).is_some_and(|(id, numbers)| {
+        id.len() == 16
+            && u64::from_str_radix(id, 16).is_ok()
+            && numbers.split('-').all(|number| number.parse::<u32>().is_ok())
     })
 }
 
@@ -153,9 +254,8 @@ pub(super) fn short_hash(text: &str) -> String {
     format!("{:016x}", XxHash3_64::oneshot(text.as_bytes()))
 }
 
-pub(super) fn as_text(path: &Path) -> Result<String> {
-    let text = path.to_str().map(String::from);
-    text.ok_or_else(|| {
+pub(super) fn as_text(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| {
         Error::invalid("a manifest cannot hold a name that is not UTF-8").in_file(path)
     })
 }

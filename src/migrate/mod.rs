@@ -17,40 +17,54 @@
 //! # Ok::<(), seqmill::Error>(())
 //! ```
 
+mod adopt;
+mod audit;
 mod check;
+mod commit;
+mod coverage;
+mod flags;
 mod folders;
+mod holdings;
+mod judge;
 mod lake;
+mod listing;
 mod manifest;
 mod naming;
+mod partition;
 mod plan;
-mod replacement;
+mod proof;
+mod reading;
 mod report;
+mod settle;
+mod sources;
 mod table;
 mod unit;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use seqmill_arrow::Schema;
 use seqmill_core::{Error, MIB, Pool, Result};
-use seqmill_dataset::{Contents, Decoding, FilePlan, Format, ReadOptions, TimestampUnit};
-use seqmill_hive::{Ddl, Table, TableName};
+use seqmill_dataset::{Contents, FilePlan, Format, TimestampUnit};
+use seqmill_hive::{Ddl, DecodeOptions, HiveOptions, Table, TableName};
 use seqmill_job::{Task, Work, run_units};
 use seqmill_split::Chunk;
 
-pub use check::check;
+pub use check::{CheckOptions, check, check_with};
+use folders::Folders;
 use lake::Lake;
 use plan::Plan;
 pub use report::{Migration, TableReport};
 use unit::{Outcome, Unit};
 
 use crate::Settings;
-use crate::convert::DEFAULT_PART_SIZE;
 
 /// What to migrate, and how. The codec, the memory and the cluster are in [`Settings`], whose
-/// `overwrite` lets the lake lose rows, such as those of sources that are gone, and has every
-/// finished file read again.
+/// `overwrite` lets a partition be replaced by fewer rows, and has every finished file read again.
+///
+/// The lake remembers the codec and each option that is `Some` for the tables of the run. `None`
+/// stands for what it remembers, or else for the default.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MigrateOptions {
@@ -61,15 +75,25 @@ pub struct MigrateOptions {
     /// Reads each table from its `LOCATION`, and not from the warehouse's folder of its name.
     pub use_locations: bool,
     /// About how many bytes of sources go into one Parquet file. No file is much larger than this.
-    pub part_size: u64,
+    pub part_size: Option<u64>,
     /// Takes the intact rows of damaged files, and records the losses.
     pub salvage: bool,
     /// Reads a value that does not fit its column as Hive does, and counts the change.
-    pub hive_nulls: bool,
+    pub hive_nulls: Option<bool>,
+    /// Reads a transactional table's later deltas, though some may have been aborted.
+    pub accept_deltas: Option<bool>,
     /// The time zone in which Hive wrote binary timestamps.
     pub time_zone: Option<String>,
     /// How finely Parquet stores timestamps.
-    pub timestamp_unit: TimestampUnit,
+    pub timestamp_unit: Option<TimestampUnit>,
+    /// Deletes the files that earlier runs retired, and partitions whose source has gone. Nothing
+    /// else deletes a file.
+    pub prune: bool,
+    /// The tables whose losses to strike from the record.
+    pub dismiss: Vec<String>,
+    /// Takes files that a migration wrote into a manifest that is damaged, missing or older than
+    /// they, and follows tables whose sources have moved to another folder.
+    pub adopt: bool,
     /// Makes the plan, and writes nothing.
     pub dry_run: bool,
 }
@@ -81,13 +105,23 @@ impl MigrateOptions {
             ddl,
             tables: Vec::new(),
             use_locations: false,
-            part_size: DEFAULT_PART_SIZE,
+            part_size: None,
             salvage: false,
-            hive_nulls: false,
+            hive_nulls: None,
+            accept_deltas: None,
             time_zone: None,
-            timestamp_unit: TimestampUnit::default(),
+            timestamp_unit: None,
+            prune: false,
+            dismiss: Vec::new(),
+            adopt: false,
             dry_run: false,
         }
+    }
+
+    /// The folders that the tables of the DDL are read from, as far as they can be found.
+    pub fn table_folders(&self, warehouse: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
+        let folders = Folders::of(warehouse, self, &settings.storage)?;
+        Ok(self.ddl.full_names().filter_map(|name| folders.find(name).ok()).collect())
     }
 
     fn chosen(&self) -> Result<BTreeSet<TableName>> {
@@ -99,7 +133,7 @@ impl MigrateOptions {
         if self.ddl.full_names().next().is_none() {
             return Err(Error::invalid("the DDL creates no table"));
         }
-        if self.part_size == 0 {
+        if self.part_size == Some(0) {
             return Err(Error::usage("a part size cannot be empty"));
         }
         if settings.folders.drop_partitions {
@@ -107,14 +141,9 @@ impl MigrateOptions {
         }
         let writing = settings.write_options(lake, Format::Parquet);
         FilePlan::new(&writing, None, Contents::Rows(Schema::empty().into()))?;
+        let zone = DecodeOptions { time_zone: self.time_zone.clone(), ..DecodeOptions::default() };
+        Table::from_options(&HiveOptions::default()).decoder(&zone)?;
         self.chosen().map(drop)
-    }
-
-    fn read_options(&self, table: Table, settings: &Settings) -> ReadOptions {
-        let (hive_nulls, time_zone) = (self.hive_nulls, self.time_zone.clone());
-        let decoding =
-            Decoding { table: Some(table), hive_nulls, time_zone, ..Decoding::default() };
-        ReadOptions { decoding, timestamp_unit: self.timestamp_unit, ..settings.read_options() }
     }
 }
 
@@ -128,30 +157,16 @@ pub fn migrate(
     settings: &Settings,
 ) -> Result<Migration> {
     options.check(lake, settings)?;
-    let migrator = Migrator {
-        warehouse,
-        lake: Lake::new(lake, settings),
-        options,
-        settings,
-        plan: Mutex::new(None),
-    };
-    if options.dry_run {
-        migrator.lake.require_apart_from(warehouse)?;
-        return Ok(Plan::make(&migrator)?.into_report());
+    let lake = Lake::new(lake, settings);
+    if !settings.is_task() {
+        lake.require_apart_from(warehouse)?;
     }
-    // A unit's memory does not depend on the threads, so neither do its files. Fewer run at once instead.
-    let at_once = (settings.resources.memory / migrator.unit_memory())
-        .clamp(1, settings.resources.pool.threads());
-    let mut running = settings.clone();
-    running.resources.pool = Pool::new(at_once);
-    let (outcomes, _) = run_units(&migrator, &running)?;
-    let plan = migrator.plan.lock().unwrap_or_else(std::sync::PoisonError::into_inner).take();
-    plan.ok_or_else(|| Error::conflict("the migration was not planned"))?
-        .finish(&migrator, outcomes)
+    Migrator::new(Some(warehouse), lake, options, settings).run()
 }
 
 struct Migrator<'a> {
-    warehouse: &'a Path,
+    /// With none, the run only looks after the lake.
+    warehouse: Option<&'a Path>,
     lake: Lake,
     options: &'a MigrateOptions,
     settings: &'a Settings,
@@ -159,7 +174,40 @@ struct Migrator<'a> {
     plan: Mutex<Option<Plan>>,
 }
 
-impl Migrator<'_> {
+impl<'a> Migrator<'a> {
+    fn new(
+        warehouse: Option<&'a Path>,
+        lake: Lake,
+        options: &'a MigrateOptions,
+        settings: &'a Settings,
+    ) -> Self {
+        Self { warehouse, lake, options, settings, plan: Mutex::new(None) }
+    }
+
+    fn run(&self) -> Result<Migration> {
+        if self.options.dry_run {
+            return Ok(self.make_plan()?.into_forecast(self));
+        }
+        // A unit's memory does not depend on the threads, so neither do its files. Fewer run at once instead.
+        let resources = &self.settings.resources;
+        let at_once = (resources.memory / self.unit_memory()).clamp(1, resources.pool.threads());
+        let mut running = self.settings.clone();
+        running.resources.pool = Pool::new(at_once);
+        let (outcomes, _) = run_units(self, &running)?;
+        let plan = self.plan.lock().unwrap_or_else(PoisonError::into_inner).take();
+        plan.ok_or_else(|| Error::conflict("the migration was not planned"))?.finish(self, outcomes)
+    }
+
+    fn make_plan(&self) -> Result<Plan> {
+        self.show_progress("plan", None);
+        Plan::make(self)
+    }
+
+    fn show_progress(&self, phase: &'static str, total: Option<u64>) {
+        let (storage, before) = (self.settings.storage.clone(), self.settings.storage.bytes_read());
+        self.settings.progress.start(phase, total, move || storage.bytes_read() - before);
+    }
+
     fn unit_memory(&self) -> usize {
         let memory = self.settings.resources.memory;
         (memory / 2).min(96 * MIB).max(memory / 16)
@@ -170,15 +218,12 @@ impl Work for Migrator<'_> {
     type Unit = Unit;
     type Receipt = Outcome;
 
-    fn plan(&self, settings: &Settings) -> Result<Vec<Unit>> {
-        self.lake.require_apart_from(self.warehouse)?;
-        let lock = self.lake.claim()?;
-        let mut plan = Plan::make(self)?;
-        let units = plan.begin(&self.lake, lock)?;
+    fn plan(&self, _: &Settings) -> Result<Vec<Unit>> {
+        let mut plan = self.make_plan()?;
+        let units = plan.begin(&self.lake)?;
         let total = units.iter().flat_map(|unit| &unit.sources).map(|source| source.length).sum();
-        let (storage, before) = (settings.storage.clone(), settings.storage.bytes_read());
-        settings.progress.start("migrate", Some(total), move || storage.bytes_read() - before);
-        *self.plan.lock().unwrap_or_else(std::sync::PoisonError::into_inner) = Some(plan);
+        self.show_progress("migrate", Some(total));
+        *self.plan.lock().unwrap_or_else(PoisonError::into_inner) = Some(plan);
         Ok(units)
     }
 
@@ -187,10 +232,7 @@ impl Work for Migrator<'_> {
     }
 
     fn reads(&self, unit: &Unit) -> Vec<Chunk> {
-        let chunk = |source: &manifest::Source| {
-            Chunk::new(PathBuf::from(&unit.root).join(&source.path), source.start, source.length)
-        };
-        unit.sources.iter().map(chunk).collect()
+        unit.sources.iter().map(|it| Chunk::new(unit.path_of(it), it.start, it.length)).collect()
     }
 
     fn output(&self) -> Option<&Path> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use seqmill_core::Result;
+use seqmill_core::{Error, Printable, Result};
 use seqmill_hive::{Ddl, TableName};
 
 use super::folders::is_same_folder;
@@ -25,7 +25,7 @@ pub(super) fn lake_names(
         let has_database =
             entry.database.as_deref().unwrap_or("default") == name.database().unwrap_or("default");
         let may_be_any = name.database().is_none() && !ddl.has_namesake(name);
-        let is_free = entry.units.is_empty() && entry.database.is_none();
+        let is_free = (entry.units.is_empty() || entry.ddl.is_empty()) && entry.database.is_none();
         let claim = (has_sources, has_database, may_be_any, is_free);
         if claim != Default::default() && !manifest.tables.contains_key(&name.qualified()) {
             let best = owners.entry(name.table()).or_insert((claim, name));
@@ -40,4 +40,18 @@ pub(super) fn lake_names(
         if is_plain { name.table().to_owned() } else { name.qualified() }
     };
     roots.keys().map(|name| (name.clone(), folder(name))).collect()
+}
+
+/// The folder of the table that a user means, by that folder's name or by `DATABASE.NAME`.
+pub(super) fn find_in_lake(given: &str, manifest: &Manifest) -> Result<String> {
+    let wanted = given.replace('`', "").to_lowercase();
+    if manifest.tables.contains_key(&wanted) {
+        return Ok(wanted);
+    }
+    let mut tables = manifest.tables.iter();
+    let found = tables.find(|(name, entry)| {
+        format!("{}.{name}", entry.database.as_deref().unwrap_or("default")) == wanted
+    });
+    let absent = || Error::usage(format_args!("the lake has no table '{}'", Printable::new(given)));
+    found.map(|(name, _)| name.clone()).ok_or_else(absent)
 }

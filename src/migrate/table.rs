@@ -1,278 +1,224 @@
-//! Deciding what of one table is finished, what is stale and what is left to do.
+//! Planning one table, with its sources or without.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::slice;
 
-use seqmill_core::{Changes, Error, ErrorKind, Printable, Result};
-use seqmill_dataset::{DataFile, Dataset, Format, Partition, TimestampUnit, gather};
-use seqmill_hive::{DecodeOptions, Table, TableName};
+use seqmill_core::{Error, Printable, Result};
+use seqmill_dataset::{Dataset, Format, TimestampUnit};
+use seqmill_hive::TableName;
+use seqmill_storage::Overlap;
 use seqmill_storage::store::scheme;
 
-use super::Migrator;
-use super::check::find_fault;
+use super::audit::{Audit, advise_mending, incomplete};
+use super::commit::{Intent, TablePlan};
+use super::flags::{Flags, TIMESTAMP_UNIT};
 use super::folders::{is_same_folder, real_path};
-use super::lake::Holdings;
-use super::manifest::{Part, Receipt, Source, TableEntry, as_text, is_part_name, short_hash};
-use super::replacement::Replacement;
-use super::unit::Unit;
-
-pub(super) struct TablePlan {
-    pub root: PathBuf,
-    pub units: Vec<Unit>,
-    /// Only if files that are in the lake have to go.
-    pub replacement: Option<Replacement>,
-    pub kept_files: usize,
-    pub is_up_to_date: bool,
-    /// JSON whose keys name no column reads as nulls without any error.
-    pub needs_values: bool,
-    /// What went wrong in this run.
-    pub failures: Vec<String>,
-}
+use super::judge::Judge;
+use super::lake::Place;
+use super::listing::Listing;
+use super::manifest::{Receipt, TableEntry, as_text};
+use super::partition::{Held, PartitionPlanner};
+use super::reading::Recipe;
+use super::{Migrator, proof};
 
 pub(super) struct TablePlanner<'a> {
     pub migrator: &'a Migrator<'a>,
     /// That of its folder in the lake.
     pub name: &'a str,
-    pub declared: &'a TableName,
-    pub table: Table,
-    pub root: PathBuf,
+    /// Whether the user gives up what it has lost.
+    pub dismisses: bool,
 }
 
 impl TablePlanner<'_> {
-    /// Leaves in `entry` the units whose files are to stay for now. It is not changed if this fails.
-    pub fn plan(self, entry: &mut TableEntry) -> Result<TablePlan> {
-        let Migrator { lake, options, .. } = self.migrator;
-        let dataset = self.open()?;
-        let holdings = [self.holdings(false)?, self.holdings(true)?];
-        let is_held = |part: &Part| holdings.iter().any(|it| it.files.contains_key(&part.path));
-        let earlier: Vec<_> =
-            entry.units.iter().filter(|receipt| receipt.parts.iter().any(is_held)).collect();
-        let source = self.source(entry, !earlier.is_empty())?;
-        let fingerprint = self.fingerprint(&dataset, &source)?;
+    /// Plans a table of the DDL, whose folder in the warehouse is `found`. Whatever this changes in
+    /// `entry` is true even if it then fails.
+    pub fn plan(
+        &self,
+        declared: &TableName,
+        found: Result<PathBuf>,
+        entry: &mut TableEntry,
+    ) -> Result<TablePlan> {
+        let Migrator { lake, options, settings, .. } = self.migrator;
+        let table = options.ddl.table(Some(&declared.qualified()));
+        let (root, is_there) = match self.locate(found, entry) {
+            Err(error) => return Err(table.err().unwrap_or(error)),
+            Ok(located) => located,
+        };
+        let replaces_table = is_there && self.is_another_table(&root, entry)?;
+        let remembered_flags = entry.flags.update(&Flags::given(options, settings));
+        let table = table?;
+        let audit =
+            Audit::take(self.migrator, self.name, entry, self.dismisses || settings.overwrite)?;
+        self.recall_timestamp_unit(&audit, entry)?;
+        let recipe = Recipe { table, flags: entry.flags.clone() };
 
-        let staged = entry.staged.iter().filter(|it| options.salvage || it.losses.is_empty());
-        let mut finished = Vec::new();
-        for (index, receipt) in earlier.iter().copied().chain(staged).enumerate() {
-            if receipt.settings == fingerprint && self.is_whole(receipt, &holdings)? {
-                finished.push((receipt, index >= earlier.len()));
-            }
-        }
-        let done = finished.iter().flat_map(|(receipt, _)| &receipt.sources).collect();
-        let pieces = self.pieces(&dataset, &done)?;
-        let gone_sources = self.count_gone(&earlier, &pieces)?;
-        let mut open: HashSet<_> = pieces.iter().map(|(source, _)| source).collect();
-        // Even a table without rows has a file, which names its columns.
-        let (mut needs_empty_file, mut kept, mut staged) = (pieces.is_empty(), vec![], vec![]);
-        for (receipt, is_staged) in finished {
-            let is_wanted = match &receipt.sources[..] {
-                [] => std::mem::take(&mut needs_empty_file),
-                sources => sources.iter().all(|source| open.contains(source)),
-            };
-            if is_wanted {
-                receipt.sources.iter().for_each(|source| _ = open.remove(source));
-                if is_staged { &mut staged } else { &mut kept }.push(receipt.clone());
-            }
+        let reading = recipe.flags.read_options(recipe.table.clone(), settings)?;
+        let roots = if is_there { slice::from_ref(&root) } else { &[] };
+        let dataset = Dataset::open(roots, reading, &settings.storage, &settings.resources)?;
+        let listing = Listing::of(&dataset, &root, &recipe)?;
+        let formats: BTreeSet<_> =
+            listing.partitions.values().flatten().map(|it| it.format.name()).collect();
+        for (format, has_changes) in formats.iter().flat_map(|it| [(it, false), (it, true)]) {
+            let reading = recipe.reading(format.parse::<Format>()?, has_changes)?;
+            entry.readings.insert(reading.key(), reading);
         }
 
-        let replaces = kept.len() < earlier.len() || !staged.is_empty();
-        let left = pieces.iter().filter(|(source, _)| open.contains(source));
-        let mut groups = gather(left.map(|(_, piece)| piece.clone()).collect(), options.part_size);
-        groups.extend(needs_empty_file.then(Vec::new));
-        let units = groups.iter().map(|group| self.unit(group, &fingerprint, replaces));
-        let units = units.collect::<Result<Vec<_>>>()?;
-        let kept_files = kept.iter().chain(&staged).map(|receipt| receipt.parts.len()).sum();
+        let mut intent = Intent::default();
+        intent.report.remembered_flags = remembered_flags;
+        if self.dismisses {
+            // What is pruned anyway is no loss.
+            let is_pruned = |it: &Receipt| options.prune && listing.is_gone(it);
+            let lost = audit
+                .dismiss(self.name, entry, |it| listing.lacks_sources_of(it) && !is_pruned(it));
+            intent.report.dismissed_rows = Some(lost);
+            entry.awaited.retain(|partition, _| listing.partitions.contains_key(&**partition));
+        }
+        let mut planner = PartitionPlanner {
+            migrator: self.migrator,
+            name: self.name,
+            declared: declared.qualified(),
+            root: &root,
+            recipe: &recipe,
+            audit: &audit,
+            listing: &listing,
+            judge: Judge::new(self.migrator, &audit, &listing, (&root, &recipe))?,
+            replaces_table,
+            entry,
+            intent,
+        };
+        planner.plan_all(&dataset)?;
+        let mut intent = planner.intent;
 
-        let folder = lake.folder(self.name, false);
+        let folder = lake.folder(self.name, Place::Table);
         let location =
             if scheme(&folder).is_some() { folder } else { std::path::absolute(folder)? };
-        let old_rows = earlier.iter().copied().map(Receipt::rows).sum::<u64>()
-            - kept.iter().map(Receipt::rows).sum::<u64>();
-        let wanted = TableEntry {
-            database: self.declared.database().map(String::from).or(entry.database.clone()),
-            source,
-            ddl: self.table.parquet_ddl(&location.to_string_lossy()),
-            units: kept,
-            ..TableEntry::default()
+        let source = match !is_there || is_same_folder(&root, entry.source.as_ref()) {
+            true => entry.source.clone(),
+            false => as_text(&real_path(&root))?.to_owned(),
         };
-        let replacement = if replaces {
-            (entry.units, entry.staged) = (earlier.into_iter().cloned().collect(), staged);
-            Some(Replacement { entry: wanted, old_rows, gone_sources })
+        intent.identity = Some((source, recipe.table.parquet_ddl(&location.to_string_lossy())));
+        intent.is_one_change |= replaces_table;
+        if !intent.is_one_change {
+            intent.identify(entry);
+        }
+        entry.database = declared.database().map(String::from).or(entry.database.take());
+        intent.needs_values =
+            recipe.table.is_json() && !recipe.flags.is_on(super::flags::HIVE_NULLS);
+        Ok(TablePlan::new(audit, intent, root, entry))
+    }
+
+    /// Plans a table whose sources are not at hand, so that none of its partitions counts as gone.
+    pub fn plan_alone(&self, entry: &mut TableEntry, every_file: bool) -> Result<TablePlan> {
+        let audit = Audit::take(self.migrator, self.name, entry, every_file || self.dismisses)?;
+        let (mut intent, folder) = (Intent::default(), audit.stock.table.folder.clone());
+        if self.dismisses {
+            intent.report.dismissed_rows = Some(audit.dismiss(self.name, entry, |_| true));
+            entry.awaited.clear();
+            entry.complete = true;
         } else {
-            *entry = TableEntry { complete: entry.complete, ..wanted };
-            None
+            intent.keeps_staged = true;
+        }
+        for (part, fault) in entry.units.iter().flat_map(|receipt| audit.faults_of(receipt)) {
+            intent.losses.push(advise_mending(fault, self.name, part));
+        }
+        if !entry.complete {
+            intent.failures.clone_from(&entry.failures);
+            intent.losses.push(format!("{:#}", incomplete(self.name).in_file(&folder)));
+        }
+        Ok(TablePlan::new(audit, intent, folder, entry))
+    }
+
+    /// The folder of the sources, and whether it is still there.
+    fn locate(&self, found: Result<PathBuf>, entry: &TableEntry) -> Result<(PathBuf, bool)> {
+        let Migrator { lake, options, warehouse, .. } = self.migrator;
+        if self.name.contains(['/', '\0']) || self.name.starts_with(['.', '_']) {
+            let name = self.name;
+            return Err(Error::invalid(format!(
+                "'{name}' cannot be the name of a folder in the lake"
+            )));
+        }
+        let old = Path::new(&entry.source);
+        let would_be_found = match &found {
+            _ if entry.source.is_empty() || entry.units.is_empty() => false,
+            Ok(root) => is_same_folder(root, old),
+            Err(_) => warehouse.is_some_and(|warehouse| {
+                matches!(Overlap::of(old, warehouse), Ok(Some(Overlap::Inside(_))))
+            }),
         };
-        Ok(TablePlan {
-            is_up_to_date: units.is_empty() && kept_files == holdings[0].files.len(),
-            needs_values: self.table.is_json() && !options.hive_nulls,
-            root: self.root,
-            units,
-            replacement,
-            kept_files,
-            failures: Vec::new(),
-        })
+        if !would_be_found || lake.storage.status(old)?.is_some() {
+            let root = found?;
+            return lake.require_apart_from(&root).map(|()| (root, true));
+        }
+        if options.prune && options.tables.is_empty() {
+            return Err(Error::conflict("the table's whole folder has gone, or is not mounted")
+                .in_file(old)
+                .with_remedy("table", "names a table that is to be pruned all the same"));
+        }
+        Ok((old.to_owned(), false))
     }
 
-    /// Lists the sources, each of which must lie in folders of the table's partition columns.
-    fn open(&self) -> Result<Dataset> {
-        let Migrator { lake, options, settings, .. } = self.migrator;
-        lake.require_apart_from(&self.root)?;
-        let reading = options.read_options(self.table.clone(), settings);
-        let roots = std::slice::from_ref(&self.root);
-        let dataset = Dataset::open(roots, reading, &settings.storage, &settings.resources)?;
-        let mut seen = HashSet::new();
-        for file in dataset.files().iter().filter(|file| !file.is_blank) {
-            let names: Vec<_> = file.partition.names().map(String::from).collect();
-            if seen.insert(names.clone()) {
-                self.table.clone().partitioned_by(&names).map_err(|error| {
-                    error.in_file(&file.info.path).with_hint(
-                        "move the file into such folders or out of the table, or correct the DDL",
-                    )
-                })?;
-            }
-        }
-        Ok(dataset)
-    }
-
-    fn holdings(&self, is_staged: bool) -> Result<Holdings> {
-        let folder = self.migrator.lake.folder(self.name, is_staged);
-        let holdings = self.migrator.lake.holdings(&folder)?;
-        match holdings.files.keys().find(|path| !is_part_name(path)) {
-            None => Ok(holdings),
-            Some(path) => Err(Error::conflict("no migration wrote this file")
-                .in_file(folder.join(path))
-                .with_hint("move it out of the lake")),
-        }
-    }
-
-    /// The sources' folder as the manifest is to spell it. Another folder may hold another table.
-    fn source(&self, entry: &TableEntry, has_files: bool) -> Result<String> {
-        if is_same_folder(&self.root, entry.source.as_ref()) {
-            return Ok(entry.source.clone());
-        }
-        if has_files && !self.migrator.settings.overwrite {
-            return Err(Error::conflict(format_args!(
-                "the lake's table {} was migrated from another folder, {}",
-                self.name,
-                Printable::new(&entry.source)
-            ))
-            .in_file(&self.root)
-            .with_hint("tables of one name need their databases in the DDL")
-            .with_remedy("overwrite", "replaces the table"));
-        }
-        as_text(&real_path(&self.root))
-    }
-
-    /// Whether a unit's files are all there. Only a run that may overwrite takes the time to read them.
-    fn is_whole(&self, receipt: &Receipt, [live, staged]: &[Holdings; 2]) -> Result<bool> {
-        let Migrator { lake, settings, .. } = self.migrator;
-        for part in &receipt.parts {
-            let path = lake.folder(self.name, staged.has(part)).join(&part.path);
-            if !(live.has(part) || staged.has(part))
-                || (settings.overwrite
-                    && find_fault(&path, part, &lake.storage, &settings.resources)?.is_some())
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// A hash of what a finished unit must have been made with to be kept.
-    fn fingerprint(&self, dataset: &Dataset, source: &str) -> Result<String> {
+    /// Another folder may hold another table of the same name, and only the user knows.
+    fn is_another_table(&self, root: &Path, entry: &TableEntry) -> Result<bool> {
         let Migrator { options, settings, .. } = self.migrator;
-        let (table, is_nanos) = (&self.table, options.timestamp_unit == TimestampUnit::Nanos);
-        let columnar = dataset.format() == Format::RcFile;
-        let reading =
-            DecodeOptions { time_zone: options.time_zone.clone(), columnar, ..Default::default() };
-        let decoder =
-            if dataset.files().is_empty() { None } else { Some(table.decoder(&reading)?) };
-        let facts = (
-            source,
-            decoder,
-            table.columns(),
-            table.partition_columns(),
-            table.header_lines(),
-            table.footer_lines(),
-            is_nanos,
-            options.part_size,
-            &settings.compression,
-        );
-        Ok(short_hash(&format!("{facts:?}")))
+        let is_bound = !entry.source.is_empty() && !entry.units.is_empty();
+        if !is_bound || options.adopt || is_same_folder(root, entry.source.as_ref()) {
+            return Ok(false);
+        }
+        if settings.overwrite {
+            return Ok(true);
+        }
+        let (name, old) = (self.name, Printable::new(&entry.source));
+        Err(Error::conflict(format!(
+            "the lake's table {name} was migrated from another folder, {old}"
+        ))
+        .in_file(root)
+        .with_hint("tables of one name need their databases in the DDL")
+        .with_remedy("adopt", "goes on from this folder, if the table has only moved")
+        .with_remedy("overwrite", "retires all of the old table, if this is another"))
     }
 
-    fn pieces(
-        &self,
-        dataset: &Dataset,
-        done: &HashSet<&Source>,
-    ) -> Result<Vec<(Source, DataFile)>> {
-        let options = self.migrator.options;
-        let is_done = |piece: &DataFile| {
-            Source::of(piece, &self.root).is_ok_and(|source| done.contains(&source))
-        };
-        let mut pieces = Vec::new();
-        for file in dataset.files() {
-            if file.is_blank {
-                dataset.with_files([file.clone()]).count()?;
-                continue;
-            }
-            let mut cut = dataset.cut(file, options.part_size)?;
-            // Salvage judges a file as a whole.
-            let is_damaged = || {
-                dataset
-                    .with_files([file.clone()])
-                    .count()
-                    .is_err_and(|error| error.kind() == ErrorKind::Damaged)
-            };
-            if cut.len() > 1
-                && (is_done(file) || (options.salvage && !cut.iter().all(is_done) && is_damaged()))
-            {
-                cut = vec![file.clone()];
-            }
-            for piece in cut {
-                pieces.push((Source::of(&piece, &self.root)?, piece));
-            }
+    /// Where the record of a table's flags is lost, its files still show this one.
+    fn recall_timestamp_unit(&self, audit: &Audit, entry: &mut TableEntry) -> Result<()> {
+        let Migrator { lake, settings, .. } = self.migrator;
+        let mut unknown = entry.units.iter().filter(|receipt| receipt.reading.is_none());
+        if entry.flags.text(TIMESTAMP_UNIT).is_none()
+            && let Some(receipt) = unknown.find(|receipt| audit.is_sound(receipt, Place::Table))
+            && let path = audit.stock.table.folder.join(&receipt.parts[0].path)
+            && proof::open(&path, &lake.storage, &settings.resources)?.stores_nanoseconds()?
+        {
+            entry.flags = entry.flags.clone().with(TIMESTAMP_UNIT, TimestampUnit::Nanos.name());
         }
-        Ok(pieces)
+        Ok(())
     }
+}
 
-    /// The lake may hold the last copy of a source that is gone, so its rows leave only if the user says so.
-    fn count_gone(&self, earlier: &[&Receipt], pieces: &[(Source, DataFile)]) -> Result<usize> {
-        let present: HashSet<_> = pieces.iter().map(|(source, _)| &source.path).collect();
-        let migrated = earlier.iter().flat_map(|receipt| &receipt.sources).map(|it| &it.path);
-        let gone: BTreeSet<_> = migrated.filter(|path| !present.contains(path)).collect();
-        match gone.first().filter(|_| !self.migrator.settings.overwrite) {
-            None => Ok(gone.len()),
-            Some(path) => Err(Error::conflict(
-                "this source was migrated, and is now gone from the table; the lake is left as it was",
-            )
-            .in_file(self.root.join(path))
-            .with_remedy("overwrite", "takes its rows out of the lake")),
-        }
-    }
-
-    fn unit(&self, group: &[DataFile], fingerprint: &str, is_staged: bool) -> Result<Unit> {
-        let (mut values, mut changes) = (Vec::new(), Changes::default());
-        if let Some(file) = group.first() {
-            let columns = self.table.partition_columns().unwrap_or_default().into_iter();
-            for (index, ((name, _), (_, value))) in columns.zip(&file.partition.0).enumerate() {
-                let (value, is_lenient) = (value.as_deref(), self.migrator.options.hive_nulls);
-                let value =
-                    self.table.spell_partition_value(index, value, is_lenient, &mut changes);
-                values.push((name, value.map_err(|error| error.in_file(&file.info.path))?));
+impl PartitionPlanner<'_> {
+    fn plan_all(&mut self, dataset: &Dataset) -> Result<()> {
+        let (listing, mut held) = (self.listing, BTreeMap::<_, Held>::new());
+        let mut placeholders = Vec::new();
+        for (index, receipt) in self.entry.units.iter().enumerate() {
+            match receipt.is_placeholder() {
+                true => placeholders.push(index),
+                false => held.entry(listing.partition_of(receipt)).or_default().live.push(index),
             }
         }
-        let sources = group.iter().map(|piece| Source::of(piece, &self.root));
-        Ok(Unit {
-            table: self.name.to_owned(),
-            declared: self.declared.qualified(),
-            settings: fingerprint.to_owned(),
-            root: as_text(&self.root)?,
-            partition: String::from_utf8(Partition(values).folder()).map_err(|_| {
-                Error::invalid("a partition's value is not UTF-8").in_file(&self.root)
-            })?,
-            changed_partitions: changes.iter().map(|(column, _)| column.to_owned()).collect(),
-            sources: sources.collect::<Result<_>>()?,
-            is_staged,
-        })
+        for (index, receipt) in self.entry.staged.iter().enumerate() {
+            held.entry(listing.partition_of(receipt)).or_default().staged.push(index);
+        }
+        // A partition that went before any of it arrived is as one that never was.
+        self.entry.awaited.retain(|partition, _| {
+            listing.partitions.contains_key(&**partition)
+                || held.get(&**partition).is_some_and(|held| !held.live.is_empty())
+        });
+        for (partition, files) in &listing.partitions {
+            self.migrator.settings.resources.cancel.check()?;
+            let own = held.remove(partition).unwrap_or_default();
+            self.plan_present(partition, (dataset, files), own)?;
+        }
+        for (partition, own) in held.into_iter().filter(|(_, own)| !own.live.is_empty()) {
+            self.plan_gone(&partition, own)?;
+        }
+        self.plan_placeholder(placeholders)
     }
 }

@@ -47,7 +47,8 @@ fn a_lake_on_hdfs_or_s3_is_made_checked_and_brought_up_to_date() {
         sandbox.seqmill(&migrate(&root, &lake)).succeeds();
         assert_same_rows(&sandbox, &root, &lake.join("t"));
         Storage::default().remove(&root.join("wh/t/day=2")).unwrap();
-        let again = sandbox.seqmill(&(migrate(&root, &lake) + " --overwrite")).succeeds();
+        assert!(sandbox.seqmill(&migrate(&root, &lake)).succeeds().contains("14100 rows"));
+        let again = sandbox.seqmill(&(migrate(&root, &lake) + " --prune")).succeeds();
         assert!(
             again.contains("14000 rows") && again.contains("2 files finished earlier"),
             "{again}"
@@ -58,8 +59,15 @@ fn a_lake_on_hdfs_or_s3_is_made_checked_and_brought_up_to_date() {
 
         Storage::default().remove(&root.join("wh/t/day=1")).unwrap();
         put_partition(&root, 1, 14_100);
-        sandbox.seqmill(&(migrate(&root, &lake) + " --overwrite")).succeeds();
+        sandbox.seqmill(&migrate(&root, &lake)).succeeds();
         assert_same_rows(&sandbox, &root, &lake.join("t"));
+        let retired = format!("--count {}/_retired/t", lake.display());
+        assert_eq!(sandbox.seqdump(&retired).succeeds(), "14000\n");
+
+        Storage::default().remove(&lake.join("_manifest.json")).unwrap();
+        let mend = format!("migrate --check {} --adopt --prune", lake.display());
+        assert!(sandbox.seqmill(&mend).succeeds().contains("ok, 14100 rows"));
+        assert!(sandbox.seqmill(&migrate(&root, &lake)).succeeds().contains("finished earlier"));
         assert_eq!(filled_names(&lake), "_manifest.json _tables.sql t");
     }
 }

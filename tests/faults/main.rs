@@ -9,6 +9,7 @@ mod changes;
 mod contents;
 mod disk;
 mod kills;
+mod lakes;
 mod limits;
 mod outputs;
 mod process;

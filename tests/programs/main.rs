@@ -8,7 +8,6 @@ mod formats;
 mod guess;
 mod manuals;
 mod migrate;
-mod migrate_tables;
 mod pack;
 mod pages;
 mod partitions;

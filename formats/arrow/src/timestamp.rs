@@ -1,5 +1,7 @@
 //! Timestamps as 64-bit counts.
 
+use std::str::FromStr;
+
 use arrow_schema::TimeUnit;
 use seqmill_core::{Error, Result};
 
@@ -18,7 +20,27 @@ pub enum TimestampUnit {
     Text,
 }
 
+impl FromStr for TimestampUnit {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut all = [Self::Micros, Self::Nanos, Self::CutToMicros, Self::Text].into_iter();
+        let unknown = || Error::usage(format_args!("'{name}' is no unit for timestamps"));
+        all.find(|unit| unit.name() == name).ok_or_else(unknown)
+    }
+}
+
 impl TimestampUnit {
+    /// The name that [`FromStr`] takes, such as `cut-to-micros`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Micros => "micros",
+            Self::Nanos => "nanos",
+            Self::CutToMicros => "cut-to-micros",
+            Self::Text => "text",
+        }
+    }
+
     pub(crate) fn in_arrow(self) -> TimeUnit {
         if self == Self::Nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond }
     }

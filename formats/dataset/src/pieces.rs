@@ -52,13 +52,15 @@ impl Dataset {
     }
 }
 
-/// Joins neighbouring pieces of one partition until they have three quarters of `size` bytes. Leaving
+/// Joins neighbouring pieces of one partition and format until they have three quarters of `size` bytes. Leaving
 /// out the pieces of whole groups does not change the other groups.
 pub fn gather(pieces: Vec<DataFile>, size: u64) -> Vec<Vec<DataFile>> {
     let (mut groups, mut filled) = (Vec::<Vec<DataFile>>::new(), 0);
     for piece in pieces {
         let has_room = filled < size - size / 4;
-        match groups.last_mut().filter(|group| has_room && group[0].partition == piece.partition) {
+        let is_alike =
+            |it: &DataFile| (&it.partition, it.format) == (&piece.partition, piece.format);
+        match groups.last_mut().filter(|group| has_room && is_alike(&group[0])) {
             Some(group) => {
                 filled += piece.length();
                 group.push(piece);

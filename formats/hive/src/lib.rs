@@ -5,6 +5,7 @@ mod advice;
 mod column;
 mod ddl;
 mod decoder;
+mod description;
 mod encode;
 pub mod folders;
 mod literal;

@@ -223,13 +223,24 @@ impl Table {
     /// The reader of one file's rows.
     pub fn decoder(&self, options: &DecodeOptions) -> Result<Decoder> {
         let layout = self.layout(options)?;
-        let mut columns = self.columns.iter().flatten();
-        if matches!(layout, Layout::Binary(Binary { clock: Clock::Unknown, .. }))
-            && columns.any(|field| field.column.holds(|column| *column == Column::Timestamp))
-        {
+        if self.lacks_zone(&layout) {
             self.zone_notice.call_once(|| advice::state_assumed_zone(&self.name));
         }
         Ok(Decoder::new(self, layout, options))
+    }
+
+    /// Whether such a file's timestamps depend on a zone that neither the options nor the DDL name.
+    pub fn assumes_zone(&self, options: &DecodeOptions) -> Result<bool> {
+        self.layout(options).map(|layout| self.lacks_zone(&layout))
+    }
+
+    fn lacks_zone(&self, layout: &Layout) -> bool {
+        matches!(layout, Layout::Binary(Binary { clock: Clock::Unknown, .. }))
+            && self.holds(|column| *column == Column::Timestamp)
+    }
+
+    pub(crate) fn holds(&self, test: fn(&Column) -> bool) -> bool {
+        self.columns.iter().flatten().any(|field| field.column.holds(test))
     }
 
     /// The writer of rows for a `TEXTFILE` or a `SEQUENCEFILE`.
@@ -245,7 +256,7 @@ impl Table {
     }
 
     /// A partition that was written in another format kept that format's default SerDe.
-    fn layout(&self, options: &DecodeOptions) -> Result<Layout> {
+    pub(crate) fn layout(&self, options: &DecodeOptions) -> Result<Layout> {
         let clock = options.time_zone.as_deref().map(Clock::named).transpose()?;
         let clock = clock.unwrap_or_else(|| self.clock.clone());
         Ok(match (&self.serde, options.columnar) {

@@ -12,7 +12,7 @@ const GB2312_VARIANTS: &[[char; 2]] = &[['·', '・'], ['—', '―']];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Charset {
-    name: String,
+    pub name: String,
     codes: Codes,
 }
 

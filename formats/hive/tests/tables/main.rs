@@ -2,6 +2,7 @@
 
 mod batches;
 mod ddl;
+mod description;
 mod folders;
 mod serdes;
 mod values;

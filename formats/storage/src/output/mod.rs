@@ -6,6 +6,7 @@ mod append;
 mod file;
 mod folder;
 mod guard;
+mod moving;
 mod part_name;
 mod proof;
 mod publish;

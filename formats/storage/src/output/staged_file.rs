@@ -46,6 +46,11 @@ impl Storage {
 }
 
 impl StagedFile {
+    /// Whether it is written directly, and so replaces nothing.
+    pub fn is_stream(&self) -> bool {
+        self.target.is_none()
+    }
+
     /// Publishes the file, and returns once it is on disk.
     pub fn commit(self) -> Result<()> {
         self.file.close()?;

@@ -7,6 +7,7 @@ mod checksums;
 mod faults;
 mod guards;
 mod listing;
+mod moving;
 mod publishing;
 mod reading;
 mod replacing;

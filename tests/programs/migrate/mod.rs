@@ -1,5 +1,9 @@
 //! `seqmill migrate`, and `seqdump --diff` and `--survey` beside it.
 
+mod history;
+mod rules;
+mod tables;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -71,6 +75,16 @@ pub fn tree(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     found
 }
 
+/// A lake's tree, without the marks by which its manifest tells one copy of a file from another.
+fn comparable(lake: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = tree(lake);
+    let manifest = files.get_mut(Path::new("_manifest.json")).unwrap();
+    let text = String::from_utf8(manifest.clone()).unwrap();
+    *manifest =
+        text.lines().filter(|line| !line.contains("\"version\"")).collect::<String>().into();
+    files
+}
+
 #[test]
 fn a_warehouse_becomes_a_lake_that_holds_the_same_rows() {
     let sandbox = Sandbox::with_warehouse(2);
@@ -123,7 +137,7 @@ fn any_change_to_the_lake_fails_the_diff_and_the_check() {
     }
     replace(&rows.split_inclusive('\n').rev().collect::<String>());
     sandbox.diff("sales").succeeds();
-    sandbox.seqmill("migrate --check lake").succeeds();
+    sandbox.seqmill("migrate --check lake").fails(1, "its bytes are not those that were written");
     fs::rename(sandbox.path("lake/sales/year=2000"), sandbox.path("lake/sales/year=1999")).unwrap();
     sandbox.diff("sales").fails(1, "");
     sandbox.seqmill("migrate --check lake").fails(1, "does not list this file");
@@ -144,13 +158,14 @@ fn a_second_run_keeps_what_is_finished_and_notices_sources_that_changed_came_or_
     };
     add("wh/sales/year=2001/000000_0");
     add("wh/sales/year=2002/000000_0_copy_1");
-    assert!(sandbox.seqmill(MIGRATE).succeeds().contains("sales: ok, 202 rows in 4 files"));
+    let lines = sandbox.seqmill(&format!("{MIGRATE} --overwrite")).succeeds();
+    assert!(lines.contains("sales: ok, 202 rows in 4 files"), "{lines}");
     sandbox.diff("sales").succeeds();
 
     fs::remove_dir_all(sandbox.path("wh/sales/year=2002")).unwrap();
-    sandbox.seqmill(MIGRATE).fails(1, "--overwrite takes its rows out");
+    assert!(sandbox.seqmill(MIGRATE).succeeds().contains("sales: ok, 202 rows in 4 files"));
     sandbox.seqmill("migrate --check lake").succeeds();
-    sandbox.seqmill(&format!("{MIGRATE} --overwrite")).succeeds();
+    sandbox.seqmill(&format!("{MIGRATE} --prune")).succeeds();
     assert_eq!(sandbox.names("lake/sales"), ["_SUCCESS", "year=2000", "year=2001"]);
     sandbox.diff("sales").succeeds();
     assert_eq!(inodes("lake/sales/year=2000"), untouched);
@@ -183,11 +198,14 @@ fn a_damaged_part_or_an_unreadable_table_stops_nothing_else() {
 fn what_no_migration_wrote_is_never_touched() {
     let sandbox = Sandbox::with_warehouse(1);
     sandbox.write("mine/sales/report.pdf", "mine");
-    sandbox.seqmill("migrate wh --ddl t.sql -o mine --overwrite").fails(1, "is not empty");
+    for flag in ["--overwrite", "--adopt"] {
+        sandbox.seqmill(&format!("migrate wh --ddl t.sql -o mine {flag}")).fails(1, "is not empty");
+    }
+    assert_eq!(sandbox.names("mine"), ["sales"]);
     sandbox.seqmill("migrate wh --ddl t.sql -o wh/lake").fails(2, "lies inside");
     sandbox.seqmill(MIGRATE).succeeds();
     sandbox.write("lake/sales/year=2000/mine.parquet", "mine");
-    sandbox.seqmill(&format!("{MIGRATE} --overwrite")).fails(1, "no migration wrote this file");
+    sandbox.seqmill(&format!("{MIGRATE} --overwrite")).fails(1, "does not list this file");
     assert_eq!(sandbox.text("lake/sales/year=2000/mine.parquet"), "mine");
 }
 
@@ -195,7 +213,7 @@ fn what_no_migration_wrote_is_never_touched() {
 fn a_migration_killed_at_fifty_moments_gives_the_same_lake() {
     let sandbox = Sandbox::with_warehouse(3);
     sandbox.seqmill(MIGRATE).succeeds();
-    let expected = tree(&sandbox.path("lake"));
+    let expected = comparable(&sandbox.path("lake"));
     let mut random = fastrand::Rng::with_seed(15);
     let mut kills = 0;
     while kills < 50 {
@@ -217,7 +235,7 @@ fn a_migration_killed_at_fifty_moments_gives_the_same_lake() {
             kills += u32::from(child.wait().unwrap().code().is_none());
         }
         sandbox.seqmill(MIGRATE).succeeds();
-        let lake = tree(&sandbox.path("lake"));
+        let lake = comparable(&sandbox.path("lake"));
         assert_eq!(lake.keys().collect::<Vec<_>>(), expected.keys().collect::<Vec<_>>());
         assert!(lake == expected);
     }
@@ -227,11 +245,13 @@ fn a_migration_killed_at_fifty_moments_gives_the_same_lake() {
 fn a_replacement_killed_at_any_moment_ends_as_the_same_lake() {
     let sandbox = Sandbox::with_warehouse(3);
     let again = format!("{MIGRATE} --codec zstd");
+    sandbox.seqmill(MIGRATE).succeeds();
     let started = Instant::now();
     sandbox.seqmill(&again).succeeds();
-    let (expected, span) = (tree(&sandbox.path("lake")), started.elapsed());
+    let (expected, span) = (comparable(&sandbox.path("lake")), started.elapsed());
     let mut random = fastrand::Rng::with_seed(15);
     for _ in 0..8 {
+        fs::remove_dir_all(sandbox.path("lake")).unwrap();
         sandbox.seqmill(MIGRATE).succeeds();
         for _ in 0..3 {
             let mut command = sandbox.command(SEQMILL, &words(&again));
@@ -244,7 +264,7 @@ fn a_replacement_killed_at_any_moment_ends_as_the_same_lake() {
             }
         }
         sandbox.seqmill(&again).succeeds();
-        let lake = tree(&sandbox.path("lake"));
+        let lake = comparable(&sandbox.path("lake"));
         assert_eq!(lake.keys().collect::<Vec<_>>(), expected.keys().collect::<Vec<_>>());
         assert!(lake == expected);
     }
@@ -256,7 +276,9 @@ fn a_survey_names_every_dataset_and_goes_on_past_bad_ones() {
     sandbox.write("wh/a_cut/000000_0", b"SEQ\x06\x19org");
     sandbox.write("wh/columns/000000_0", b"ORC\x0a\x06\0\0\x01");
     sandbox.write("wh/deep/er/x.avro", b"Obj\x01\x04\0");
-    sandbox.convert("wh/notes/a.csv -o wh/lake/x.parquet");
+    sandbox.convert("wh/notes/a.csv -o elsewhere/x.parquet");
+    std::os::unix::fs::symlink("../elsewhere", sandbox.path("wh/lake")).unwrap();
+    std::os::unix::fs::symlink(".", sandbox.path("wh/wheel")).unwrap();
     let lines = sandbox.seqdump("--survey wh --format json").succeeds();
     let found: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let brief: Vec<_> = found
@@ -274,7 +296,8 @@ fn a_survey_names_every_dataset_and_goes_on_past_bad_ones() {
             "wh/lake parquet true",
             "wh/notes csv true",
             "wh/sales seq true",
-            "wh/unused empty true"
+            "wh/unused empty true",
+            "wh/wheel unknown false"
         ]
     );
     assert_eq!([&found[5]["partitions"], &found[5]["files"], &found[5]["small_files"]], [2, 4, 4]);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::migrate::tree;
+use super::tree;
 use crate::support::{Ran, Sandbox};
 
 const COMMAS: &str = "ROW FORMAT DELIMITED FIELDS TERMINATED BY ','";
@@ -91,30 +91,82 @@ fn a_failing_run_leaves_the_earlier_copy() {
     let whole = sandbox.read("w/t/d=3/0.gz");
     sandbox.write("w/t/d=3/0.gz", &whole[..whole.len() / 2]);
     migrate(&sandbox, &[BY_DAY], "w").fails(1, "--salvage");
-    migrate(&sandbox, &[BY_DAY], "w --salvage").fails(1, "damaged after it was migrated");
+    migrate(&sandbox, &[BY_DAY], "w --salvage").fails(1, "and the lake keeps its 9000");
     assert!(tree(&sandbox.path("lake/t")) == before);
     sandbox.seqmill("migrate --check lake").succeeds();
 
     assert!(
         migrate(&sandbox, &[BY_DAY], "w --salvage --overwrite").succeeds().contains("SALVAGED")
     );
-    assert_eq!(sandbox.names("lake"), [".lock", "_manifest.json", "_tables.sql", "t"]);
+    assert_eq!(sandbox.names("lake"), [".lock", "_manifest.json", "_retired", "_tables.sql", "t"]);
     sandbox.seqmill("migrate --check lake").succeeds();
 }
 
 #[test]
-fn overwriting_mends_a_damaged_file_and_says_what_it_removes() {
+fn overwriting_mends_a_file_that_has_decayed_without_a_trace() {
     let sandbox = warehouse(&[("t/d=1/0", "1,a\n"), ("t/d=2/0", "2,b\n")]);
     migrate(&sandbox, &[BY_DAY], "w").succeeds();
     let part = format!("lake/t/d=1/{}", sandbox.names("lake/t/d=1")[0]);
+    let file = fs::File::options().write(true).open(sandbox.path(&part)).unwrap();
+    let modified = file.metadata().unwrap().modified().unwrap();
     sandbox.write(&part, vec![0; sandbox.read(&part).len()]);
-    sandbox.seqmill("migrate --check lake").fails(1, "--overwrite");
+    file.set_modified(modified).unwrap();
+    sandbox.seqmill("migrate --check lake").fails(1, "not a Parquet file");
     migrate(&sandbox, &[BY_DAY], "w --overwrite").succeeds();
     sandbox.seqmill("migrate --check lake").succeeds();
+}
 
-    fs::remove_dir_all(sandbox.path("w/t/d=2")).unwrap();
-    let plan = migrate(&sandbox, &[BY_DAY], "w --overwrite --dry-run").succeeds();
-    assert!(plan.contains("would remove the rows of 1 vanished source"), "{plan}");
+#[test]
+fn all_that_is_not_read_is_named() {
+    let sandbox = warehouse(&[
+        ("T/0", "upper\n"),
+        ("t/base_0000002/000000_0", "lower\n"),
+        ("t/beside", "late\n"),
+        ("ext/u/0", "u\n"),
+        ("ext/v/0", "v\n"),
+        ("shop.db/loose.csv", "loose\n"),
+    ]);
+    let located = format!("u (s string) LOCATION '{}'", sandbox.path("w/ext/u").display());
+    let ran = migrate(&sandbox, &["t (s string)", &located], "w");
+    ran.succeeds();
+    assert_eq!(rows(&sandbox, "t"), "{s:lower}");
+    for name in ["for T,", "for ext/v,", "for shop.loose.csv,", "w/t/beside: not read"] {
+        assert_eq!(ran.stderr().matches(name).count(), 1, "{name}: {}", ran.stderr());
+    }
+
+    let sandbox = warehouse(&[("Ab/0", "first\n"), ("aB/0", "second\n")]);
+    migrate(&sandbox, &["ab (s string)"], "w").fails(1, "differs only in letter case");
+    migrate(&sandbox, &["ab (s string) LOCATION '/copied/w/aB'"], "w").succeeds();
+    assert_eq!(rows(&sandbox, "ab"), "{s:second}");
+}
+
+#[test]
+fn a_partitions_value_may_look_like_an_index_a_marker_or_null() {
+    let values =
+        ["%5F_HIVE_DEFAULT_PARTITION__", "__HIVE_DEFAULT_PARTITION__", "a.lzo.index", "b_$folder$"];
+    let sandbox = Sandbox::new();
+    values.iter().for_each(|value| sandbox.write(format!("w/t/p={value}/0"), "1\n"));
+    migrate(&sandbox, &["t (id int) PARTITIONED BY (p string)"], "w").succeeds();
+    assert_eq!(
+        rows(&sandbox, "t"),
+        "{id:1,p:__HIVE_DEFAULT_PARTITION__}{id:1,p:null}{id:1,p:a.lzo.index}{id:1,p:b_$folder$}"
+    );
+    for input in ["lake/t/p=*", "lake/t/p=%* lake/t/p=_* lake/t/p=a.lzo.index lake/t/p=b_$folder$"]
+    {
+        assert_eq!(sandbox.seqdump(&format!("--count {input}")).succeeds(), "4\n");
+    }
+    sandbox.seqmill("migrate --check lake").succeeds();
+}
+
+#[test]
+fn an_empty_table_of_any_format_has_one_file_until_it_has_rows() {
+    let sandbox = warehouse(&[("t/_SUCCESS", "")]);
+    sandbox.write("t.sql", "CREATE TABLE t (id int) PARTITIONED BY (d int) STORED AS RCFILE");
+    let migrate = || sandbox.seqmill("migrate w --ddl t.sql -o lake").succeeds();
+    assert!(migrate().contains("ok, 0 rows in 1 file") && migrate().contains("finished earlier"));
+    sandbox.write("w/t/d=1/0", "1\n");
+    migrate();
+    assert_eq!(sandbox.names("lake/t"), ["_SUCCESS", "d=1"]);
 }
 
 #[test]
