@@ -6,6 +6,22 @@ use seqmill_dataset::DataFile;
 
 use super::manifest::Source;
 
+/// A range of a listed file. It is far smaller than a copy of the file's description.
+#[derive(Clone, Copy)]
+pub(super) struct Piece<'a> {
+    pub file: &'a DataFile,
+    pub start: u64,
+    pub length: u64,
+}
+
+impl<'a> Piece<'a> {
+    /// The split of `file`, or all of it.
+    pub fn new(file: &'a DataFile, split: Option<(u64, u64)>) -> Self {
+        let (start, length) = split.unwrap_or((0, file.info.length));
+        Self { file, start, length }
+    }
+}
+
 /// The start and end of each range that is taken, by the path of its file.
 #[derive(Default)]
 pub(super) struct Coverage<'a>(HashMap<&'a str, Vec<(u64, u64)>>);
@@ -28,14 +44,12 @@ impl<'a> Coverage<'a> {
         true
     }
 
-    /// What is left of a file, or of its split, that has this path.
-    pub fn gaps_in(&self, piece: &DataFile, path: &str) -> Vec<DataFile> {
-        let (mut start, length) = piece.split.unwrap_or((0, piece.info.length));
-        let (end, mut gaps) = (start + length, Vec::new());
+    /// What is left of a piece of the file that has this path.
+    pub fn gaps_in<'b>(&self, piece: Piece<'b>, path: &str) -> Vec<Piece<'b>> {
+        let (mut start, end, mut gaps) = (piece.start, piece.start + piece.length, Vec::new());
         for &(from, to) in self.taken(path).iter().chain(&[(end, end)]) {
             if start < from.min(end) {
-                let split = Some((start, from.min(end) - start));
-                gaps.push(piece.with_split(split.filter(|&it| it != (0, piece.info.length))));
+                gaps.push(Piece { start, length: from.min(end) - start, ..piece });
             }
             start = start.max(to);
         }

@@ -232,7 +232,9 @@ impl Work for Migrator<'_> {
     }
 
     fn reads(&self, unit: &Unit) -> Vec<Chunk> {
-        unit.sources.iter().map(|it| Chunk::new(unit.path_of(it), it.start, it.length)).collect()
+        // Only a cluster has a use for them, and they may be many.
+        let sources = unit.sources.iter().filter(|_| self.settings.yarn.is_some());
+        sources.map(|it| Chunk::new(unit.path_of(it), it.start, it.length)).collect()
     }
 
     fn output(&self) -> Option<&Path> {

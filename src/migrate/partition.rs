@@ -9,7 +9,7 @@ use seqmill_hive::folders::parse_partition;
 
 use super::audit::{Audit, offer_dismissal};
 use super::commit::{Change, Intent};
-use super::coverage::Coverage;
+use super::coverage::{Coverage, Piece};
 use super::judge::{Judge, Verdict};
 use super::lake::Place;
 use super::listing::{Listing, spell};
@@ -112,12 +112,12 @@ impl PartitionPlanner<'_> {
             self.entry.awaited.remove(partition);
             return Ok(());
         }
-        for group in gather(pieces, self.recipe.flags.part_size()?) {
-            let sources = group.iter().map(|piece| Source::of(piece, self.root));
+        for group in gather(pieces, self.recipe.flags.part_size()?, |it| (it.file, it.length)) {
+            let sources = group.iter().map(|&piece| Source::of(piece, self.root));
             self.intent.units.push(Unit {
-                changed_partitions: spell(&group[0], self.recipe)?.1,
+                changed_partitions: spell(group[0].file, self.recipe)?.1,
                 sources: sources.collect::<Result<_>>()?,
-                ..self.unit(partition, (self.root, group[0].format), is_staged)?
+                ..self.unit(partition, (self.root, group[0].file.format), is_staged)?
             });
         }
         self.intent.changes.insert(partition.into(), change);
@@ -144,8 +144,8 @@ impl PartitionPlanner<'_> {
     ) -> Result<bool> {
         let (coverage, mut sources) = (self.cover(&mut current.to_vec()), Vec::new());
         for file in files {
-            for gap in coverage.gaps_in(file, relative_path(file, self.root)?) {
-                sources.push(Source::of(&gap, self.root)?);
+            for gap in coverage.gaps_in(Piece::new(file, None), relative_path(file, self.root)?) {
+                sources.push(Source::of(gap, self.root)?);
             }
         }
         let receipt = &mut self.entry.units[index];
@@ -160,19 +160,19 @@ impl PartitionPlanner<'_> {
 
     /// The pieces of the files that are in none of the `current` receipts. Those that must make
     /// way are taken out.
-    fn open_pieces(
+    fn open_pieces<'b>(
         &self,
         dataset: &Dataset,
-        files: &[&DataFile],
+        files: &[&'b DataFile],
         current: &mut Vec<(Place, usize)>,
-    ) -> Result<Vec<DataFile>> {
+    ) -> Result<Vec<Piece<'b>>> {
         // Salvage judges a file as a whole.
         let (mut damaged, coverage) = (HashSet::new(), self.cover(current));
         let part_size = self.recipe.flags.part_size()?;
         for &file in files.iter().filter(|_| self.migrator.options.salvage) {
             let path = relative_path(file, self.root)?;
-            let gaps = coverage.gaps_in(file, path);
-            let is_cut = gaps.iter().any(|gap| gap.split.is_some())
+            let gaps = coverage.gaps_in(Piece::new(file, None), path);
+            let is_cut = gaps.iter().any(|gap| gap.length < file.info.length)
                 || (!gaps.is_empty() && dataset.cut(file, part_size)?.len() > 1);
             let read = || dataset.with_files([file.clone()]).count();
             if is_cut && read().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
@@ -188,10 +188,12 @@ impl PartitionPlanner<'_> {
         for &file in files {
             let path = relative_path(file, self.root)?;
             if damaged.contains(path) {
-                pieces.push(file.clone());
-            } else if !coverage.gaps_in(file, path).is_empty() {
+                pieces.push(Piece::new(file, None));
+            } else if !coverage.gaps_in(Piece::new(file, None), path).is_empty() {
                 let cut = dataset.cut(file, part_size)?;
-                pieces.extend(cut.iter().flat_map(|piece| coverage.gaps_in(piece, path)));
+                pieces.extend(
+                    cut.iter().flat_map(|it| coverage.gaps_in(Piece::new(file, it.split), path)),
+                );
             }
         }
         Ok(pieces)

@@ -10,6 +10,7 @@ use seqmill_dataset::{DataFile, Dataset, Format, ReadOptions, RowDigest};
 use seqmill_seqfile::SalvageOptions;
 use seqmill_storage::{Scratch, Storage};
 
+use super::coverage::Piece;
 use super::manifest::{Source, as_text};
 use super::reading::Recipe;
 use crate::Settings;
@@ -18,11 +19,10 @@ use crate::Settings;
 const FILES_AT_ONCE: usize = 1024;
 
 impl Source {
-    /// Describes a file below `root`, or the split of it that is set.
-    pub fn of(file: &DataFile, root: &Path) -> Result<Self> {
-        let (info, (start, length)) = (&file.info, file.split.unwrap_or((0, file.info.length)));
+    /// Describes a piece of a file below `root`.
+    pub fn of(Piece { file, start, length }: Piece<'_>, root: &Path) -> Result<Self> {
         let path = relative_path(file, root)?.into();
-        Ok(Self { path, start, length, size: info.length, version: Self::version_of(file) })
+        Ok(Self { path, start, length, size: file.info.length, version: Self::version_of(file) })
     }
 
     pub fn version_of(file: &DataFile) -> Box<str> {
@@ -105,7 +105,9 @@ impl<'a> SourceReader<'a> {
         let piece = |source: &Source| {
             let path = self.root.join(&*source.path);
             let piece = files.get(&path).map(|file| file.with_split(source.split()));
-            match piece.filter(|it| Source::of(it, self.root).is_ok_and(|now| now == *source)) {
+            match piece.filter(|it| {
+                (it.info.length, &Source::version_of(it)) == (source.size, &source.version)
+            }) {
                 None => Err(Error::conflict("the file has changed since the run began")),
                 // The first file of a list speaks for the others, and this list may start anywhere.
                 Some(piece) if piece.format != self.format => Err(Error::invalid(format_args!(

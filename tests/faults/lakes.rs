@@ -81,11 +81,12 @@ fn a_kill_at_each_call_that_changes_a_name() {
 fn a_hundred_thousand_small_files_keep_to_the_budget() {
     let sandbox = Sandbox::new();
     sandbox.write("t.sql", "CREATE TABLE t (id int)");
-    (0..100_000)
-        .for_each(|number| sandbox.write(format!("wh/t/{number:06}_0"), format!("{number}\n")));
-    for change in ["true", "true", "echo 1 >>wh/t/000007_0"] {
+    (0..100_000).for_each(|number| {
+        sandbox.write(format!("wh/t/part-{number:06}-c000_copy_1"), format!("{number}\n"))
+    });
+    for change in ["true", "true", "echo 1 >>wh/t/part-000007-c000_copy_1"] {
         let timed =
-            "/usr/bin/time -f %M -o peak seqmill migrate wh --ddl t.sql -o lake --memory 64M";
+            "/usr/bin/time -f %M -o peak seqmill migrate $PWD/wh --ddl t.sql -o lake --memory 64M";
         assert!(sandbox.shell(&format!("{change}; {timed}")).succeeds().contains("ok, 10000"));
         let kibibytes: u32 = sandbox.text("peak").trim().parse().unwrap();
         println!("{} MiB after `{change}`", kibibytes / 1024);

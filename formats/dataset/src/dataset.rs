@@ -49,7 +49,7 @@ impl DataFile {
 /// afterwards is an error when it is read.
 #[derive(Clone)]
 pub struct Dataset {
-    pub(crate) files: Arc<[DataFile]>,
+    pub(crate) files: Arc<Vec<DataFile>>,
     pub(crate) options: Arc<ReadOptions>,
     pub(crate) storage: Storage,
     pub(crate) resources: Resources,
@@ -180,7 +180,7 @@ impl Dataset {
     /// The same dataset with only these of its files, whose splits the caller may have set.
     pub fn with_files(&self, files: impl IntoIterator<Item = DataFile>) -> Self {
         Self {
-            files: files.into_iter().collect(),
+            files: Arc::new(files.into_iter().collect()),
             changes: SharedChanges::default(),
             ..self.clone()
         }

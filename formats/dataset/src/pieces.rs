@@ -48,25 +48,29 @@ impl Dataset {
         for file in self.files.iter().filter(|file| !file.is_blank) {
             pieces.extend(self.cut(file, size)?);
         }
-        Ok(gather(pieces, size))
+        Ok(gather(pieces, size, |piece| (piece, piece.length())))
     }
 }
 
-/// Joins neighbouring pieces of one partition and format until they have three quarters of `size` bytes. Leaving
-/// out the pieces of whole groups does not change the other groups.
-pub fn gather(pieces: Vec<DataFile>, size: u64) -> Vec<Vec<DataFile>> {
-    let (mut groups, mut filled) = (Vec::<Vec<DataFile>>::new(), 0);
+/// Joins neighbouring pieces of one partition and format until they have three quarters of `size`
+/// bytes. `describe` gives a piece's file and its length. Leaving out the pieces of whole groups does
+/// not change the other groups.
+pub fn gather<T>(
+    pieces: Vec<T>,
+    size: u64,
+    describe: impl Fn(&T) -> (&DataFile, u64),
+) -> Vec<Vec<T>> {
+    let (mut groups, mut filled) = (Vec::<Vec<T>>::new(), 0);
     for piece in pieces {
-        let has_room = filled < size - size / 4;
-        let is_alike =
-            |it: &DataFile| (&it.partition, it.format) == (&piece.partition, piece.format);
-        match groups.last_mut().filter(|group| has_room && is_alike(&group[0])) {
+        let ((file, length), has_room) = (describe(&piece), filled < size - size / 4);
+        let is_alike = |it: &DataFile| (&it.partition, it.format) == (&file.partition, file.format);
+        match groups.last_mut().filter(|group| has_room && is_alike(describe(&group[0]).0)) {
             Some(group) => {
-                filled += piece.length();
+                filled += length;
                 group.push(piece);
             }
             None => {
-                filled = piece.length();
+                filled = length;
                 groups.push(vec![piece]);
             }
         }

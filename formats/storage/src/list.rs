@@ -270,7 +270,9 @@ impl Lister<'_> {
             if is_map_file && name != "data" {
                 continue;
             }
-            let (path, is_link) = (folder.join(name), status.kind == Kind::Link);
+            let (mut path, is_link) = (folder.join(name), status.kind == Kind::Link);
+            // A listing may be long, and joining leaves as much room again.
+            path.shrink_to_fit();
             let Some(status) = self.status_if_read(&path, name, Some(*status))? else { continue };
             match status.kind {
                 Kind::File if name.as_encoded_bytes().ends_with(b"._COPYING_") => {

@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,7 +19,7 @@ pub struct Storage {
     pub(crate) local: Arc<dyn Store>,
     pub(crate) mounted: Vec<Arc<Mounted>>,
     pub(crate) counters: Arc<Counters>,
-    pub(crate) pins: Arc<HashMap<OsString, Pin>>,
+    pub(crate) pins: Arc<Pins>,
     pub(crate) ignore_crc: bool,
     pub(crate) cancel: Cancel,
 }
@@ -34,6 +34,20 @@ pub(crate) struct Counters {
 pub(crate) struct Pin {
     pub version: Version,
     pub lacks_sidecar: bool,
+}
+
+/// The pins by a hash of their paths, since a copy of each path would double what a listing takes.
+/// Should two paths ever share a hash, one of the files is refused as changed.
+#[derive(Default)]
+pub(crate) struct Pins {
+    hasher: RandomState,
+    by_hash: HashMap<u64, Pin>,
+}
+
+impl Pins {
+    pub fn get(&self, path: &Path) -> Option<&Pin> {
+        self.by_hash.get(&self.hasher.hash_one(path.as_os_str()))
+    }
 }
 
 impl Default for Storage {
@@ -84,11 +98,12 @@ impl Storage {
     /// Opening one that has changed since is an error, so that all splits of a file come from one
     /// version of it. It also saves looking for sidecars that the listing did not see.
     pub fn pinned(&self, files: &[FileInfo]) -> Self {
-        let pins = files.iter().filter_map(|file| {
+        let (hasher, mut by_hash) = (RandomState::new(), HashMap::with_capacity(files.len()));
+        by_hash.extend(files.iter().filter_map(|file| {
             let pin = Pin { version: file.version?, lacks_sidecar: file.lacks_sidecar };
-            Some((file.path.clone().into_os_string(), pin))
-        });
-        Self { pins: Arc::new(pins.collect()), ..self.clone() }
+            Some((hasher.hash_one(file.path.as_os_str()), pin))
+        }));
+        Self { pins: Arc::new(Pins { hasher, by_hash }), ..self.clone() }
     }
 
     /// The bytes read from inputs so far.

@@ -68,7 +68,7 @@ impl Storage {
                 }
             };
         }
-        let pin = self.pins.get(path.as_os_str());
+        let pin = self.pins.get(path);
         if pin.is_some_and(|pin| pin.version != status.version) {
             return Err(changed().in_file(path));
         }
