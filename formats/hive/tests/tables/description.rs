@@ -5,7 +5,7 @@ use seqmill_hive::{DecodeOptions, Table};
 use crate::{in_zone, table, with_serde};
 
 fn words(table: &Table, options: &DecodeOptions) -> String {
-    let words = table.describe_storage(options).unwrap().into_iter();
+    let words = table.describe_storage(options).expect("the zone exists").into_iter();
     words.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
 }
 
