@@ -104,6 +104,8 @@ class TableReport(Fields):
     gone_partitions: list[str]
     partitions_read_otherwise: int
     pruned_files: list[str] | None
+    is_pruning_put_off: bool
+    awaited_partitions: list[str]
     dismissed_rows: int | None
     adopted_files: int
     remembered_flags: dict[str, str]

@@ -99,10 +99,12 @@ pub fn perform(args: &Args, cancel: &Cancel) -> Result<Migration> {
     let options = args.ddl.as_ref().map(|ddl| args.options(ddl, &settings)).transpose()?;
     let work = warehouse.zip(options.as_ref());
     if let Some((warehouse, options)) = work {
-        // The next run would take a report in a table's folder for a source.
-        args.job
-            .report
-            .require_outside(|| options.table_folders(warehouse, &settings), &settings)?;
+        // The next run would take a report in one of these folders for a source, or for DDL.
+        let inputs = || {
+            let folders = options.table_folders(warehouse, &settings)?;
+            Ok(folders.into_iter().chain(args.ddl.clone()).collect())
+        };
+        args.job.report.require_outside(inputs, &settings)?;
     }
     let report = args.job.report.stage(args.ddl.as_slice(), &[lake], &settings)?;
     let bar = ProgressBar::show(&settings.progress, args.job.read.quiet);

@@ -1,13 +1,13 @@
 //! Taking files that a migration wrote back into a manifest that has lost them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use seqmill_core::{ErrorKind, Resources, Result};
+use seqmill_core::{Error, ErrorKind, Printable, Resources, Result};
 use seqmill_dataset::read_ddl;
 use seqmill_storage::OutputOptions;
 
-use super::holdings::Stock;
-use super::lake::{DDL, Lake, MANIFEST, Place, RETIRED};
+use super::holdings::{Retirement, Stock};
+use super::lake::{DDL, LOCK, Lake, MANIFEST, Place, RETIRED};
 use super::manifest::{Manifest, Part, Receipt, TableEntry, file_name, is_part_name, partition_of};
 use super::proof;
 
@@ -24,8 +24,18 @@ pub(super) fn recover_manifest(
         Err(error) if error.kind() == ErrorKind::Damaged => (Manifest::new(), Some(error)),
         Err(error) => return Err(error),
     };
-    let declared = read_ddl(&lake.path().join(DDL), &lake.storage, &resources.limits);
-    let ddl = declared.unwrap_or_default();
+    let ddl =
+        read_ddl(&lake.path().join(DDL), &lake.storage, &resources.limits).unwrap_or_default();
+    let mut declared = HashMap::new();
+    for name in ddl.full_names() {
+        if let Ok(table) = ddl.table(Some(&name.qualified()))
+            && let Some(location) = table.location()
+        {
+            let database = name.database().map(String::from);
+            declared
+                .insert(file_name(location).to_owned(), (database, table.parquet_ddl(location)));
+        }
+    }
     for name in lake.folders_in(lake.path())? {
         if manifest.tables.contains_key(&name) {
             continue;
@@ -34,19 +44,15 @@ pub(super) fn recover_manifest(
         if !holdings.files.keys().any(|path| is_part_name(path)) {
             continue;
         }
-        let mut entry = TableEntry { complete: holdings.has_success, ..TableEntry::default() };
-        for declared in ddl.full_names() {
-            if let Ok(table) = ddl.table(Some(&declared.qualified()))
-                && let Some(location) = table.location().filter(|it| file_name(it) == name)
-            {
-                entry.database = declared.database().map(String::from);
-                entry.ddl = table.parquet_ddl(location);
-            }
-        }
+        let (database, ddl) = declared.remove(&name).unwrap_or_default();
+        let entry =
+            TableEntry { complete: holdings.has_success, database, ddl, ..TableEntry::default() };
         manifest.tables.insert(name, entry);
     }
+    let is_lake = !manifest.tables.is_empty()
+        || (lake.has(DDL)? && (lake.has(LOCK)? || lake.has(RETIRED)?));
     match (damage, lake.has(MANIFEST)?) {
-        (Some(damage), false) if manifest.tables.is_empty() && !lake.has(DDL)? => {
+        (Some(damage), false) if !is_lake => {
             return Err(damage);
         }
         (Some(_), true) if !is_trial => keep_damaged_manifest(lake)?,
@@ -79,9 +85,16 @@ pub(super) fn adopt_files(
             parts.push(Part { path: path.to_owned(), ..part });
         }
     }
+    let replaced = stock.replaced();
+    partitions
+        .keys()
+        .try_for_each(|partition| require_one_generation(partition, stock, &replaced))?;
+    // An older manifest lists the files that the adopted ones have replaced.
+    let has_left = |part: &Part| !stock.table.has(&part.path) && replaced.contains_key(&*part.path);
+    entry
+        .units
+        .retain(|it| !(partitions.contains_key(it.partition()) && it.parts.iter().all(has_left)));
     let count = partitions.values().map(Vec::len).sum();
-    let has_left = |part: &Part| !stock.table.has(&part.path) && stock.retired.has(&part.path);
-    entry.units.retain(|receipt| !receipt.parts.iter().all(has_left));
     entry.units.extend(partitions.into_values().map(|parts| Receipt {
         table: name.to_owned(),
         parts,
@@ -93,7 +106,30 @@ pub(super) fn adopt_files(
     let staged = entry.staged.iter().flat_map(|receipt| &receipt.parts);
     let staged: HashSet<_> = staged.map(|part| part.path.clone()).collect();
     for path in stock.staged.files.keys().filter(|it| is_part_name(it) && !staged.contains(*it)) {
-        stock.retire(entry, name, Place::Staged, path);
+        stock.retire(entry, path, Retirement::Unused);
     }
     Ok(count)
+}
+
+/// Fails if a partition seems to hold both a file and those that replaced it.
+fn require_one_generation(
+    partition: &str,
+    stock: &Stock,
+    replaced: &HashMap<&str, &str>,
+) -> Result<()> {
+    let from_here = stock.table.files.range(partition.to_owned()..).map(|(path, _)| path.as_str());
+    let files = from_here.take_while(|path| path.starts_with(partition));
+    let (old, new): (Vec<_>, Vec<_>) = files
+        .filter(|path| partition_of(path) == partition)
+        .partition(|path| replaced.contains_key(path));
+    let Some((old, new)) = old.first().zip(new.first()) else { return Ok(()) };
+    let (new, copy) = (Printable::new(file_name(new)), stock.retired.folder.join(replaced[old]));
+    Err(Error::conflict(format_args!(
+        "this file was once replaced, so {new} may hold its rows too"
+    ))
+    .in_file(stock.table.folder.join(old))
+    .with_hint(format_args!(
+        "move one of them out of the lake, or else {} if both belong",
+        Printable::path(&copy)
+    )))
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use seqmill_core::{Error, Result, counted};
 
 use super::adopt::adopt_files;
-use super::holdings::{Holdings, Stock};
+use super::holdings::{Holdings, Retirement, Stock};
 use super::lake::Place;
 use super::manifest::{Part, Receipt, TableEntry};
 use super::{Migrator, proof};
@@ -65,6 +65,7 @@ impl Audit {
         };
         let faults = faults_in(&stock.table, &mut entry.units)?;
         let staged_faults = faults_in(&stock.staged, &mut entry.staged)?;
+        // Adopting may have added some that are yet to move.
         let retired =
             entry.retired.iter().filter(|path| stock.retired.has(path)).cloned().collect();
         Ok(Self { stock, faults, staged_faults, adopted_files, retired })
@@ -86,14 +87,10 @@ impl Audit {
         })
     }
 
-    /// Strikes the missing and damaged files of the receipts that are `lost` from the record, and
-    /// counts their rows. A damaged file is retired.
-    pub fn dismiss(
-        &self,
-        name: &str,
-        entry: &mut TableEntry,
-        lost: impl Fn(&Receipt) -> bool,
-    ) -> u64 {
+    /// Strikes from the record what salvage has lost, and the missing and damaged files of the
+    /// receipts that are `lost`. Gives their rows, if there was any loss. A damaged file is retired.
+    pub fn dismiss(&self, entry: &mut TableEntry, lost: impl Fn(&Receipt) -> bool) -> Option<u64> {
+        let salvaged = entry.units.iter_mut().flat_map(|it| std::mem::take(&mut it.losses)).count();
         let mut struck = Vec::new();
         entry.units.retain_mut(|receipt| {
             if !lost(receipt) {
@@ -103,9 +100,9 @@ impl Audit {
             receipt.keep_parts(|part| !self.faults.contains_key(&part.path))
         });
         for part in struck.iter().filter(|part| self.stock.table.has(&part.path)) {
-            self.stock.retire(entry, name, Place::Table, &part.path);
+            self.stock.retire(entry, &part.path, Retirement::Damaged);
         }
-        struck.iter().map(|part| part.rows).sum()
+        (salvaged + struck.len() > 0).then(|| struck.iter().map(|part| part.rows).sum())
     }
 }
 
@@ -116,11 +113,15 @@ pub(super) fn offer_dismissal(error: Error, table: &str, effect: impl std::fmt::
     error.with_remedy(format_args!("dismiss={}", if is_plain { table } else { "TABLE" }), effect)
 }
 
+pub(super) fn offer_to_give_up(fault: Error, table: &str, part: &Part) -> String {
+    let effect = format!("gives up its {}", counted(part.rows, "row"));
+    format!("{:#}", offer_dismissal(fault, table, effect))
+}
+
 /// What to say of a missing or damaged file where the sources are not at hand.
 pub(super) fn advise_mending(fault: Error, table: &str, part: &Part) -> String {
     let hint = "restore it from a backup, or migrate again without it while its source exists";
-    let effect = format!("gives up its {}", counted(part.rows, "row"));
-    format!("{:#}", offer_dismissal(fault.with_hint(hint), table, effect))
+    offer_to_give_up(fault.with_hint(hint), table, part)
 }
 
 pub(super) fn interrupted() -> Error {

@@ -50,15 +50,18 @@ pub fn check_with(path: &Path, options: &CheckOptions, settings: &Settings) -> R
             dry_run,
             ..MigrateOptions::new(Ddl::default())
         };
-        return Migrator::new(None, lake, &options, settings).run();
+        let mut migration =
+            Migrator::new(None, Lake::new(path, settings), &options, settings).run()?;
+        if options.tables.is_empty() {
+            add_unlisted_tables(&lake, &mut migration.tables)?;
+        }
+        return Ok(migration);
     }
     if dry_run {
         return Err(Error::usage("a check that changes nothing has no dry run"));
     }
     let mut manifest = lake.manifest()?.ok_or_else(|| lake.absence())?;
     manifest.add(lake.receipts(&[])?);
-    let mut unlisted = if tables.is_empty() { lake.folders_in(path)? } else { Vec::new() };
-    unlisted.retain(|name| !manifest.tables.contains_key(name));
     let chosen = tables.iter().map(|name| find_in_lake(name, &manifest));
     let chosen = chosen.collect::<Result<BTreeSet<_>>>()?;
     manifest.tables.retain(|name, _| chosen.is_empty() || chosen.contains(name));
@@ -77,16 +80,32 @@ pub fn check_with(path: &Path, options: &CheckOptions, settings: &Settings) -> R
         } else {
             report.failures = [entry.failures.clone(), faults].concat();
             errors.extend(holdings.require_no_strays(entry).err());
-            errors.extend((!entry.complete || !holdings.has_success).then(|| incomplete(name)));
+            errors.extend(
+                (!entry.complete || (entry.is_declared() && !holdings.has_success))
+                    .then(|| incomplete(name)),
+            );
         }
         report
             .failures
             .extend(errors.into_iter().map(|it| format!("{:#}", it.in_file(&holdings.folder))));
         tables.push(report);
     }
-    for name in unlisted {
-        let holdings = lake.holdings(&name, Place::Table)?;
-        if let Err(stray) = holdings.require_no_strays(&Default::default()) {
+    if chosen.is_empty() {
+        add_unlisted_tables(&lake, &mut tables)?;
+    }
+    if tables.is_empty() {
+        return Err(Error::invalid("the lake has no tables").in_file(path));
+    }
+    Ok(Migration { tables, ..Migration::default() })
+}
+
+/// Adds a failure for each folder that holds data, and is none of the lake's `tables`.
+fn add_unlisted_tables(lake: &Lake, tables: &mut Vec<TableReport>) -> Result<()> {
+    let listed: BTreeSet<_> = tables.iter().map(|table| table.name.clone()).collect();
+    for name in lake.folders_in(lake.path())?.into_iter().filter(|name| !listed.contains(name)) {
+        if let Err(stray) =
+            lake.holdings(&name, Place::Table)?.require_no_strays(&Default::default())
+        {
             tables.push(TableReport {
                 name,
                 failures: vec![format!("{stray:#}")],
@@ -94,11 +113,8 @@ pub fn check_with(path: &Path, options: &CheckOptions, settings: &Settings) -> R
             });
         }
     }
-    if tables.is_empty() {
-        return Err(Error::invalid("the lake has no tables").in_file(path));
-    }
     tables.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(Migration { tables, ..Migration::default() })
+    Ok(())
 }
 
 struct Checker<'a> {

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use seqmill_core::{Error, Printable, counted};
 
+use super::TableReport;
 use super::audit::Audit;
-use super::lake::Place;
-use super::manifest::{Receipt, TableEntry, partition_of};
+use super::holdings::Retirement;
+use super::manifest::{Receipt, TableEntry};
 use super::unit::Unit;
-use super::{Migrator, TableReport};
 
 /// What is to happen to one partition, wholly or not at all.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub(super) struct Change {
     pub kept_rows: u64,
     /// Whether the new files come from other sources than the old ones, or are read otherwise.
     pub may_lose_rows: bool,
+    /// Whether the table lacks rows unless the change is made, since they go straight into it.
+    pub is_filling: bool,
     pub has_failed: bool,
 }
 
@@ -31,41 +33,50 @@ pub(super) struct Intent {
     pub units: Vec<Unit>,
     pub changes: BTreeMap<String, Change>,
     /// Whether no change is made unless all are, since the table would otherwise be read in two ways.
-    pub is_one_change: bool,
-    /// Whether some files go straight into the table.
-    pub adds_files: bool,
-    /// Indexes of `units` in the entry that leave whatever else happens.
+    pub all_or_nothing: bool,
+    pub prunes: bool,
+    /// Indexes of `units` in the entry that are deleted, and of those that are retired, whatever
+    /// else happens.
+    pub pruned: Vec<usize>,
     pub dropped: Vec<usize>,
     /// Whether staged files stay although no change asks for them.
     pub keeps_staged: bool,
     /// The entry's new `source` and `ddl`.
-    pub identity: Option<(String, String)>,
+    pub declaration: Option<(String, String)>,
     /// JSON whose keys name no column reads as nulls without any error.
     pub needs_values: bool,
     /// What went wrong in this run.
     pub failures: Vec<String>,
     /// What is wrong with the lake itself, which each run finds anew.
-    pub losses: Vec<String>,
+    pub lost_files: Vec<String>,
     /// What the plan has to say.
     pub report: TableReport,
 }
 
 impl Intent {
-    /// Leaves a partition as it is, until the user has dealt with a loss in it.
-    pub fn lose(&mut self, partition: &str, loss: &Error) {
-        self.changes.entry(partition.into()).or_default().has_failed = true;
-        self.losses.push(format!("{loss:#}"));
+    /// Leaves a partition as it is.
+    pub fn hold(&mut self, partition: &str) -> &mut Change {
+        let change = self.changes.entry(partition.into()).or_default();
+        change.has_failed = true;
+        change
     }
 
     pub fn fail(&mut self, partition: &str, failure: String) {
-        self.changes.entry(partition.into()).or_default().has_failed = true;
+        self.hold(partition);
         self.failures.push(failure);
     }
 
-    pub fn identify(&mut self, entry: &mut TableEntry) {
-        if let Some(identity) = self.identity.take() {
-            (entry.source, entry.ddl) = identity;
+    pub fn declare(&mut self, entry: &mut TableEntry) {
+        if let Some(declaration) = self.declaration.take() {
+            (entry.source, entry.ddl) = declaration;
         }
+    }
+}
+
+pub(super) fn partition_in_words(partition: &str) -> String {
+    match partition {
+        "" => "the table".to_owned(),
+        _ => format!("the partition {}", Printable::new(partition)),
     }
 }
 
@@ -83,7 +94,7 @@ impl TablePlan {
     }
 
     /// Fails each partition that would end with fewer rows than it has.
-    pub fn refuse_shrinking(&mut self, entry: &TableEntry) {
+    fn refuse_shrinking(&mut self, entry: &mut TableEntry) {
         let rows = |receipts: &[Receipt], indexes: &[usize]| -> u64 {
             indexes.iter().map(|&index| receipts[index].rows()).sum()
         };
@@ -91,11 +102,7 @@ impl TablePlan {
             let old = change.kept_rows + rows(&entry.units, &change.leaving);
             let new = change.kept_rows + rows(&entry.staged, &change.arriving);
             if change.may_lose_rows && !change.has_failed && new < old {
-                let what = match partition.as_str() {
-                    "" => "the table".to_owned(),
-                    _ => format!("the partition {}", Printable::new(partition)),
-                };
-                let new = counted(new, "row");
+                let (what, new) = (partition_in_words(partition), counted(new, "row"));
                 let error =
                     Error::conflict(format!("{what} now has {new}, and the lake keeps its {old}"))
                         .in_file(&self.root)
@@ -106,78 +113,67 @@ impl TablePlan {
                         );
                 self.intent.failures.push(format!("{error:#}"));
                 change.has_failed = true;
+                // Should the source go now, the lake has no fewer rows than it had.
+                entry.awaited.remove(partition);
             }
         }
     }
 
-    /// Makes the entry what the table is to be, with the moves that get it there.
-    pub fn commit(&mut self, name: &str, entry: &mut TableEntry) {
-        let is_blocked = self.refuse_only_nulls(entry)
-            || (self.intent.is_one_change && self.intent.changes.values().any(|it| it.has_failed));
-        let intent = &mut self.intent;
-        let (mut leaving, mut arriving) =
-            (HashSet::from_iter(take(&mut intent.dropped)), HashSet::new());
+    /// Makes the entry what the table is to be, with the moves that get it there. Gives the names in
+    /// its `retired` that are to be deleted.
+    pub fn commit(&mut self, entry: &mut TableEntry, may_shrink: bool) -> BTreeSet<String> {
+        if !may_shrink {
+            self.refuse_shrinking(entry);
+        }
+        let has_failed = self.intent.changes.values().any(|change| change.has_failed);
+        let is_blocked =
+            self.refuse_only_nulls(entry) || (self.intent.all_or_nothing && has_failed);
+        let (doomed, intent) = (self.prune(entry), &mut self.intent);
+        let mut leaving: HashSet<_> =
+            take(&mut intent.dropped).into_iter().chain(take(&mut intent.pruned)).collect();
         let mut waiting: HashSet<_> =
             (0..entry.staged.len()).filter(|_| intent.keeps_staged).collect();
+        let mut arriving = HashSet::new();
+        // A table that was complete stays so if it keeps what it had, and lacks nothing that it began to get.
+        entry.complete = self.was_complete || !(has_failed || is_blocked || intent.keeps_staged);
         for (partition, change) in take(&mut intent.changes) {
-            let swaps = !change.leaving.is_empty() || !change.arriving.is_empty();
-            if change.has_failed || (is_blocked && swaps) {
-                intent.report.keeps_earlier_copy |=
-                    change.leaving.iter().any(|&index| entry.units[index].rows() > 0);
+            let rows: u64 = change.leaving.iter().map(|&index| entry.units[index].rows()).sum();
+            if change.has_failed || is_blocked {
+                entry.complete &= !change.is_filling;
+                intent.report.keeps_earlier_copy |= rows > 0;
                 waiting.extend(change.arriving);
-                continue;
+            } else {
+                entry.awaited.remove(&partition);
+                intent.report.replaced_rows += rows;
+                leaving.extend(change.leaving);
+                arriving.extend(change.arriving);
             }
-            entry.awaited.remove(&partition);
-            intent.report.replaced_rows +=
-                change.leaving.iter().map(|&index| entry.units[index].rows()).sum::<u64>();
-            leaving.extend(change.leaving);
-            arriving.extend(change.arriving);
         }
-        // A table that was complete stays so if it is as it was, or as good.
-        let is_whole = match is_blocked {
-            true => self.was_complete && !intent.adds_files,
-            false => self.was_complete || (intent.failures.is_empty() && !intent.keeps_staged),
-        };
-        entry.complete = is_whole && entry.awaited.is_empty();
         entry.failures = if entry.complete { Vec::new() } else { intent.failures.clone() };
         if !is_blocked {
-            intent.identify(entry);
+            intent.declare(entry);
         }
-        self.swap(name, entry, &leaving, (&arriving, &waiting));
+        self.swap(entry, &leaving, (&arriving, &waiting));
+        let is_new =
+            |path: &&String| !doomed.contains(*path) && !self.audit.retired.contains(*path);
+        self.intent.report.newly_retired_files = entry.retired.iter().filter(is_new).count();
+        doomed
     }
 
-    /// Notes what a committed table has retired, and gives the names in its `retired` that are to be
-    /// deleted. What this run has replaced is not among them, since no dry run could be sure of it.
-    pub fn choose_pruned(
-        &mut self,
-        migrator: &Migrator<'_>,
-        name: &str,
-        entry: &TableEntry,
-    ) -> BTreeSet<String> {
-        let (lake, report) = (&migrator.lake, &mut self.intent.report);
-        let (mut doomed, mut paths) = (BTreeSet::new(), Vec::new());
-        report.newly_retired_files = entry.retired.len() - self.audit.retired.len();
-        if !migrator.options.prune {
-            return doomed;
+    /// What this run replaces is not pruned, since no dry run could be sure of it.
+    fn prune(&mut self, entry: &mut TableEntry) -> BTreeSet<String> {
+        if !self.intent.prunes {
+            return BTreeSet::new();
         }
-        let (gone, own) = (
-            HashSet::<&str>::from_iter(report.gone_partitions.iter().map(String::as_str)),
-            format!("{name}/"),
-        );
-        for (from, to) in &entry.leaving {
-            if from.strip_prefix(&own).is_some_and(|path| gone.contains(partition_of(path))) {
-                doomed.insert(to.clone());
-                paths.push(lake.path().join(from));
-            }
-        }
-        report.newly_retired_files -= doomed.len();
-        doomed.extend(self.audit.retired.iter().cloned());
-        paths.extend(
-            self.audit.retired.iter().map(|path| self.audit.stock.retired.folder.join(path)),
-        );
-        report.pruned_files =
-            Some(paths.iter().map(|path| path.to_string_lossy().into()).collect());
-        doomed
+        let (Audit { stock, retired, .. }, pruned) = (&self.audit, &self.intent.pruned);
+        let parts = pruned.iter().flat_map(|&index| &entry.units[index].parts);
+        let live: Vec<_> = parts.map(|part| part.path.clone()).collect();
+        let paths = live.iter().map(|path| stock.table.folder.join(path));
+        let paths = paths.chain(retired.iter().map(|path| stock.retired.folder.join(path)));
+        self.intent.report.pruned_files =
+            Some(paths.map(|it| it.to_string_lossy().into()).collect());
+        let doomed = live.iter().map(|path| stock.retire(entry, path, Retirement::Replaced));
+        doomed.chain(retired.iter().cloned()).collect()
     }
 
     /// Fails the table if it would hold rows and no value, and says whether it did.
@@ -204,7 +200,6 @@ impl TablePlan {
     /// Staged receipts that neither arrive nor wait are of no more use, and their files are retired too.
     fn swap(
         &self,
-        name: &str,
         entry: &mut TableEntry,
         leaving: &HashSet<usize>,
         (arriving, waiting): (&HashSet<usize>, &HashSet<usize>),
@@ -230,19 +225,19 @@ impl TablePlan {
         let Audit { stock, faults, staged_faults, .. } = &self.audit;
         let (live, staged) = (paths(&entry.units), paths(&entry.staged));
         for part in left.iter().flat_map(|receipt| &receipt.parts) {
-            let must_go = match faults.contains_key(&part.path) {
-                true => stock.table.has(&part.path),
-                false => !live.contains(&part.path),
+            let why = match faults.contains_key(&part.path) {
+                true => stock.table.has(&part.path).then_some(Retirement::Damaged),
+                false => (!live.contains(&part.path)).then_some(Retirement::Replaced),
             };
-            if must_go {
-                stock.retire(entry, name, Place::Table, &part.path);
+            if let Some(why) = why {
+                stock.retire(entry, &part.path, why);
             }
         }
         for part in unused.iter().flat_map(|receipt| &receipt.parts) {
             let is_missing =
                 staged_faults.contains_key(&part.path) && !stock.staged.has(&part.path);
             if !is_missing && !staged.contains(&part.path) && !entry.arriving.contains(&part.path) {
-                stock.retire(entry, name, Place::Staged, &part.path);
+                stock.retire(entry, &part.path, Retirement::Unused);
             }
         }
 

@@ -30,14 +30,13 @@ pub(super) struct Flags(pub BTreeMap<String, String>);
 
 impl Flags {
     pub fn given(options: &MigrateOptions, settings: &Settings) -> Self {
-        let answer = |is_on| if is_on { "yes" } else { "no" }.to_owned();
         let (text, compression) = (&settings.text, &settings.compression);
         let accepts = options.accept_deltas.or(settings.folders.accept_deltas.then_some(true));
         let all = [
             (TIME_ZONE, options.time_zone.clone()),
-            (HIVE_NULLS, options.hive_nulls.map(answer)),
+            (HIVE_NULLS, options.hive_nulls.map(|it| answer(it).into())),
             (TIMESTAMP_UNIT, options.timestamp_unit.map(|unit| unit.name().to_owned())),
-            (ACCEPT_DELTAS, accepts.map(answer)),
+            (ACCEPT_DELTAS, accepts.map(|it| answer(it).into())),
             (LINE_END, text.delimiter.as_ref().map(|end| String::from_utf8_lossy(end).into())),
             (LONGEST_LINE, text.max_line_length.map(|length| length.to_string())),
             (CODEC, compression.codec.map(|codec| codec.map_or("none", Codec::name).to_owned())),
@@ -60,6 +59,16 @@ impl Flags {
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.0.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    /// The same flags with leave for every change of a value, or for none.
+    pub fn allowing_changes(&self, is_allowed: bool) -> Result<Self> {
+        let unit = match (self.timestamp_unit()?, is_allowed) {
+            (TimestampUnit::Micros, true) => TimestampUnit::CutToMicros,
+            (TimestampUnit::CutToMicros, false) => TimestampUnit::Micros,
+            (unit, _) => unit,
+        };
+        Ok(self.clone().with(HIVE_NULLS, answer(is_allowed)).with(TIMESTAMP_UNIT, unit.name()))
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {
@@ -113,4 +122,8 @@ impl Flags {
         options.compression.level = self.parsed(LEVEL)?;
         Ok(options)
     }
+}
+
+fn answer(is_on: bool) -> &'static str {
+    if is_on { "yes" } else { "no" }
 }

@@ -1,9 +1,10 @@
 //! Finding each table's folder in the warehouse.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use seqmill_core::{Error, Printable, Result};
+use seqmill_core::{Error, ErrorKind, Printable, Result};
 use seqmill_hive::TableName;
 use seqmill_storage::store::{Kind, scheme};
 use seqmill_storage::{Overlap, Storage};
@@ -104,7 +105,8 @@ impl<'a> Folders<'a> {
         };
         found.ok_or_else(|| {
             let shown = name.database().map_or(name.table().to_owned(), |_| name.qualified());
-            let error = Error::invalid(format_args!("it has no folder for the table {shown}"));
+            let message = format!("it has no folder for the table {shown}");
+            let error = Error::new(ErrorKind::Io(io::ErrorKind::NotFound), message);
             match location {
                 Some(_) => error.with_remedy("use_locations", "reads each table from its LOCATION"),
                 None => error,

@@ -8,7 +8,7 @@ use seqmill_storage::is_work_folder;
 use seqmill_storage::store::{Kind, Status};
 
 use super::lake::{Lake, Place, SUCCESS};
-use super::manifest::{TableEntry, file_name, is_part_name, retired_names};
+use super::manifest::{TableEntry, file_name, is_part_name};
 
 /// What one of a table's folders holds.
 #[derive(Default)]
@@ -78,39 +78,62 @@ impl Holdings {
                 error.with_hint(format_args!("move it back to {}", Printable::path(&home)))
             }
             None if is_part_name(path) => error
-                .with_hint("move it out of the lake, unless the manifest is older than the file")
+                .with_hint("a migration wrote it, so the manifest may be older than the file")
                 .with_remedy("adopt", "takes such files into the manifest"),
             _ => error.with_hint("move it out of the lake"),
         })
     }
 }
 
+/// Why a file is retired, which decides where in its run's folder it goes.
+#[derive(Clone, Copy)]
+pub(super) enum Retirement {
+    Replaced,
+    Damaged,
+    /// It was staged, and never entered the table.
+    Unused,
+}
+
 /// What all three of a table's folders hold.
 pub(super) struct Stock {
+    name: String,
     pub table: Holdings,
     pub staged: Holdings,
     pub retired: Holdings,
+    /// The number of the folder for the files that this run retires.
+    generation: u64,
 }
 
 impl Stock {
     pub fn take(lake: &Lake, name: &str) -> Result<Self> {
-        Ok(Self {
-            table: lake.holdings(name, Place::Table)?,
-            staged: lake.holdings(name, Place::Staged)?,
-            retired: lake.holdings(name, Place::Retired)?,
-        })
+        let [table, staged, retired] =
+            [Place::Table, Place::Staged, Place::Retired].map(|it| lake.holdings(name, it));
+        let (table, staged, retired) = (table?, staged?, retired?);
+        let numbers =
+            retired.files.keys().filter_map(|path| path.split('/').next()?.parse::<u32>().ok());
+        let generation = u64::from(numbers.max().unwrap_or(0)) + 1;
+        Ok(Self { name: name.to_owned(), table, staged, retired, generation })
     }
 
-    /// Puts on record that the file at `path` in a `place` of the table `name` is to be retired.
-    pub fn retire(&self, entry: &mut TableEntry, name: &str, place: Place, path: &str) {
-        let from = format!("{}/{path}", place.folder(name));
-        if entry.leaving.contains_key(&from) {
-            return;
-        }
-        let is_free = |to: &String| !self.retired.has(to) && !entry.retired.contains(to);
-        if let Some(to) = retired_names(path).find(is_free) {
-            entry.retired.insert(to.clone());
-            entry.leaving.insert(from, to);
-        }
+    /// Puts on record that a file is to be retired, and gives its name among the retired files.
+    pub fn retire(&self, entry: &mut TableEntry, path: &str, why: Retirement) -> String {
+        let (place, shelf) = match why {
+            Retirement::Replaced => (Place::Table, ""),
+            Retirement::Damaged => (Place::Table, "_damaged/"),
+            Retirement::Unused => (Place::Staged, "_unused/"),
+        };
+        let to = format!("{:04}/{shelf}{path}", self.generation);
+        entry.retired.insert(to.clone());
+        entry.leaving.insert(format!("{}/{path}", place.folder(&self.name)), to.clone());
+        to
+    }
+
+    /// The files that were once replaced, by the paths that they had in the table.
+    pub fn replaced(&self) -> HashMap<&str, &str> {
+        self.retired
+            .files
+            .keys()
+            .filter_map(|path| Some((path.split_once('/')?.1, path.as_str())))
+            .collect()
     }
 }

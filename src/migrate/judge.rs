@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use seqmill_arrow::SchemaRef;
-use seqmill_core::{Error, ErrorKind, Result};
-use seqmill_dataset::{Format, TimestampUnit};
+use seqmill_core::{ErrorKind, Result};
+use seqmill_dataset::Format;
 
 use super::audit::Audit;
-use super::flags::{HIVE_NULLS, TIMESTAMP_UNIT};
 use super::lake::Place;
 use super::listing::Listing;
 use super::manifest::{Receipt, Source};
@@ -79,7 +78,7 @@ impl<'a> Judge<'a> {
     /// Where the record leaves a doubt, the sources are read and compared with the files. A receipt
     /// that passes is brought up to date.
     pub fn judge(&mut self, receipt: &mut Receipt, place: Place) -> Result<Verdict> {
-        let is_respelled = *self.listing.partition_of(receipt) != *receipt.partition();
+        let is_respelled = self.listing.partition_of(receipt) != receipt.partition();
         if is_respelled || self.has_other_columns(receipt, place)? {
             return Ok(Verdict::ReadOtherwise);
         }
@@ -128,10 +127,7 @@ impl<'a> Judge<'a> {
         let mut recipe = self.recipe.clone();
         // Nothing says which changes were allowed then, and equal rows show that none is new.
         if receipt.reading.is_none() {
-            recipe.flags = recipe.flags.with(HIVE_NULLS, "yes");
-            if recipe.flags.timestamp_unit()? == TimestampUnit::Micros {
-                recipe.flags = recipe.flags.with(TIMESTAMP_UNIT, TimestampUnit::CutToMicros.name());
-            }
+            recipe.flags = recipe.flags.allowing_changes(true)?;
         }
         let salvages =
             !receipt.losses.is_empty() || (options.salvage && receipt.sources.is_empty());
@@ -147,17 +143,5 @@ impl<'a> Judge<'a> {
         (receipt.sources, receipt.losses) = (sources, losses);
         receipt.reading = Some(self.key_for(receipt, format)?.to_owned());
         Ok(true)
-    }
-
-    /// Fails if times that may be right would give way to times that were read without a zone.
-    pub fn require_zone_to_replace(&self, receipt: &Receipt, format: Format) -> Result<()> {
-        if receipt.reading.is_some() || !self.recipe.assumes_zone(format)? {
-            return Ok(());
-        }
-        Err(Error::conflict(
-            "the lake has no record of the zone in which this table's times were read",
-        )
-        .in_file(self.migrator.lake.folder(&receipt.table, Place::Table))
-        .with_remedy("time_zone", "names it, and the lake then remembers it"))
     }
 }

@@ -18,9 +18,10 @@ pub(super) const MANIFEST: &str = "_manifest.json";
 pub(super) const DDL: &str = "_tables.sql";
 pub(super) const SUCCESS: &str = "_SUCCESS";
 pub(super) const RETIRED: &str = "_retired";
+const STAGED: &str = "_staged";
 /// Holds the receipts of a run until they join the manifest.
 const RECEIPTS: &str = "_receipts";
-const LOCK: &str = ".lock";
+pub(super) const LOCK: &str = ".lock";
 
 /// The three folders in which a table's files can be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +42,7 @@ impl Place {
     pub fn folder(self, table: &str) -> String {
         match self {
             Self::Table => table.to_owned(),
-            Self::Staged => format!("_staged/{table}"),
+            Self::Staged => format!("{STAGED}/{table}"),
             Self::Retired => format!("{RETIRED}/{table}"),
         }
     }
@@ -66,6 +67,13 @@ impl Lake {
 
     pub fn folder(&self, table: &str, place: Place) -> PathBuf {
         self.path.join(place.folder(table))
+    }
+
+    /// The `LOCATION` of a table.
+    pub fn location(&self, table: &str) -> Result<String> {
+        let folder = self.folder(table, Place::Table);
+        let whole = if scheme(&folder).is_some() { folder } else { std::path::absolute(folder)? };
+        Ok(whole.to_string_lossy().into_owned())
     }
 
     pub fn require_apart_from(&self, sources: &Path) -> Result<()> {
@@ -145,7 +153,7 @@ impl Lake {
     /// Writes the manifest, and the DDL of its complete tables.
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
         self.write_json(&self.path.join(MANIFEST), manifest)?;
-        let complete = manifest.tables.values().filter(|table| table.complete);
+        let complete = manifest.tables.values().filter(|table| table.is_declared());
         let ddl = complete.map(|table| table.ddl.as_str()).collect::<Vec<_>>().join("\n");
         self.write(&self.path.join(DDL), |file| Ok(file.write_all(ddl.as_bytes())?))
     }
@@ -164,22 +172,20 @@ impl Lake {
                 Err(error) if error.kind() == ErrorKind::Damaged => continue,
                 loose => loose?,
             };
-            self.note_versions(&mut loose.receipt, Place::of_new_files(loose.is_staged))?;
-            if loose.receipt.keep_parts(|part| part.version.is_some()) {
+            let home = self.folder(&loose.receipt.table, Place::of_new_files(loose.is_staged));
+            let mut published = HashSet::new();
+            for part in &loose.receipt.parts {
+                published.extend(
+                    self.storage.status(&home.join(&part.path))?.map(|_| part.path.clone()),
+                );
+            }
+            if loose.receipt.keep_parts(|part| published.contains(&part.path))
+                && !known.contains(&receipt_name(&loose.receipt))
+            {
                 receipts.push(loose);
             }
         }
         Ok(receipts)
-    }
-
-    /// Notes the present state of files that have just been proven.
-    pub fn note_versions(&self, receipt: &mut Receipt, place: Place) -> Result<()> {
-        let folder = self.folder(&receipt.table, place);
-        for part in &mut receipt.parts {
-            let status = self.storage.status(&folder.join(&part.path))?;
-            part.version = status.map(|status| status.version.to_string());
-        }
-        Ok(())
     }
 
     pub fn write_receipt(&self, loose: &LooseReceipt) -> Result<()> {
@@ -189,6 +195,17 @@ impl Lake {
     /// Call it once the manifest has taken them in.
     pub fn remove_receipts(&self) -> Result<()> {
         self.storage.remove(&self.path.join(RECEIPTS))
+    }
+
+    /// Removes the unfinished files that killed runs have left above the tables' own folders.
+    pub fn remove_leftovers(&self) -> Result<()> {
+        for folder in [STAGED, RETIRED].map(|name| self.path.join(name)) {
+            for entry in self.entries(&folder)?.iter().filter(|entry| is_work_folder(&entry.name)) {
+                self.storage.remove(&folder.join(&entry.name))?;
+            }
+            self.storage.remove_if_empty(&folder)?;
+        }
+        Ok(())
     }
 
     pub fn mark(&self, table: &str, is_complete: bool) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What a lake says about itself. `docs/migrate.md` describes the format.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path};
 
@@ -22,7 +23,7 @@ pub(super) struct Manifest {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct TableEntry {
-    /// Whether the table holds every partition that it was given, and each of them whole.
+    /// Whether the table is whole: no partition is being filled, and none is known to lack rows for good.
     pub complete: bool,
     /// The database that the DDL names.
     pub database: Option<String>,
@@ -39,9 +40,9 @@ pub(super) struct TableEntry {
     /// Finished units that wait outside the table until they can replace others.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub staged: Vec<Receipt>,
-    /// The partitions that are being filled, and the bytes of sources that each is to have.
+    /// The partitions with sources that have yet to arrive, and the fingerprint of all their sources.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub awaited: BTreeMap<String, u64>,
+    pub awaited: BTreeMap<String, String>,
     /// The files that have left the table, within its folder of retired files.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub retired: BTreeSet<String>,
@@ -137,7 +138,12 @@ impl Manifest {
             let moved = entry.leaving.iter().flat_map(|(from, to)| [from, to]);
             let paths = [name].into_iter().chain(&entry.retired).chain(&entry.arriving);
             paths.chain(moved).try_for_each(|path| require_inner(path))?;
-            entry.units.iter().chain(&entry.staged).try_for_each(Receipt::validate)?;
+            for receipt in entry.units.iter().chain(&entry.staged) {
+                receipt.validate()?;
+                if receipt.table != *name {
+                    return Err(Error::damaged("a unit stands under another table than its own"));
+                }
+            }
         }
         Ok(())
     }
@@ -146,6 +152,11 @@ impl Manifest {
 impl TableEntry {
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
         self.units.iter().flat_map(|receipt| &receipt.parts)
+    }
+
+    /// Whether it has a `_SUCCESS`, and its place in `_tables.sql`.
+    pub fn is_declared(&self) -> bool {
+        self.complete && !self.units.is_empty()
     }
 
     /// Whether files have yet to move to where the entry says that they are.
@@ -182,7 +193,9 @@ impl Receipt {
     /// Makes a receipt whose files were made from those of `old` stand for the sources of `old`.
     pub fn inherit(&mut self, old: &Self) {
         self.reading.clone_from(&old.reading);
-        self.sources.clone_from(&old.sources);
+        // Should a source come back, it must be compared: two casts need not give what none would.
+        let unsure = |source: &Source| Source { version: Box::default(), ..source.clone() };
+        self.sources = old.sources.iter().map(unsure).collect();
         self.losses.extend_from_slice(&old.losses);
         for (column, count) in &old.changed_values {
             *self.changed_values.entry(column.clone()).or_default() += count;
@@ -234,19 +247,19 @@ pub(super) fn part_name(sources: &[Source], hash: &str, number: usize) -> String
     format!("part-{id}-{number:05}.parquet")
 }
 
-/// The names that a file may have once it is retired, where others of its name may be.
-pub(super) fn retired_names(path: &str) -> impl Iterator<Item = String> {
-    let stem = path.trim_end_matches(".parquet");
-    [path.to_owned()].into_iter().chain((2..).map(move |number| format!("{stem}-{number}.parquet")))
+/// A sum that tells one set of sources from another, however their files are cut into ranges.
+pub(super) fn fingerprint(sources: impl IntoIterator<Item: Borrow<Source>>) -> String {
+    let weigh = |Source { path, version, length, .. }: &Source| {
+        XxHash3_64::oneshot(format!("{path}\0{version}").as_bytes()).wrapping_mul(*length)
+    };
+    format!("{:016x}", sources.into_iter().map(|it| weigh(it.borrow())).fold(0, u64::wrapping_add))
 }
 
 /// Whether a migration could have given the file at this path its name.
 pub(super) fn is_part_name(path: &str) -> bool {
     let middle = file_name(path).strip_prefix("part-").and_then(|it| it.strip_suffix(".parquet"));
-    middle.and_then(|middle| middle.split_once('-')).is_some_and(|(id, numbers)| {
-        id.len() == 16
-            && u64::from_str_radix(id, 16).is_ok()
-            && numbers.split('-').all(|number| number.parse::<u32>().is_ok())
+    middle.and_then(|middle| middle.split_once('-')).is_some_and(|(id, number)| {
+        id.len() == 16 && u64::from_str_radix(id, 16).is_ok() && number.parse::<u32>().is_ok()
     })
 }
 

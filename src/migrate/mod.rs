@@ -24,6 +24,7 @@ mod commit;
 mod coverage;
 mod flags;
 mod folders;
+mod gone;
 mod holdings;
 mod judge;
 mod lake;

@@ -1,19 +1,18 @@
-//! Deciding what becomes of each partition of a table.
+//! Deciding what becomes of a table's partitions. `gone` has those without a source.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use seqmill_core::{Error, ErrorKind, Printable, Result, counted};
+use seqmill_core::{Error, ErrorKind, Result};
 use seqmill_dataset::{DataFile, Dataset, Format, gather};
-use seqmill_hive::folders::parse_partition;
 
-use super::audit::{Audit, offer_dismissal};
+use super::audit::{Audit, offer_to_give_up};
 use super::commit::{Change, Intent};
 use super::coverage::{Coverage, Piece};
 use super::judge::{Judge, Verdict};
 use super::lake::Place;
 use super::listing::{Listing, spell};
-use super::manifest::{Receipt, Source, TableEntry, as_text};
+use super::manifest::{Receipt, Source, TableEntry, as_text, fingerprint};
 use super::reading::Recipe;
 use super::sources::relative_path;
 use super::unit::Unit;
@@ -21,7 +20,7 @@ use super::{Migrator, proof};
 
 /// The indexes of one partition's receipts in the entry's `units` and `staged`.
 #[derive(Default)]
-pub(super) struct Held {
+pub(super) struct Receipts {
     pub live: Vec<usize>,
     pub staged: Vec<usize>,
 }
@@ -43,12 +42,66 @@ pub(super) struct PartitionPlanner<'a> {
 }
 
 impl PartitionPlanner<'_> {
+    pub fn plan_all(&mut self, dataset: &Dataset) -> Result<()> {
+        let (listing, mut held) = (self.listing, BTreeMap::<_, Receipts>::new());
+        let mut placeholders = Vec::new();
+        for (index, receipt) in self.entry.units.iter().enumerate() {
+            match receipt.is_placeholder() {
+                true => placeholders.push(index),
+                false => held.entry(listing.partition_of(receipt)).or_default().live.push(index),
+            }
+        }
+        for (index, receipt) in self.entry.staged.iter().enumerate() {
+            held.entry(listing.partition_of(receipt)).or_default().staged.push(index);
+        }
+        for (partition, awaited) in std::mem::take(&mut self.entry.awaited) {
+            let partition = listing.respelled(&partition).unwrap_or(partition);
+            held.entry(partition.clone()).or_default();
+            self.entry.awaited.insert(partition, awaited);
+        }
+        for (partition, files) in &listing.partitions {
+            self.migrator.settings.resources.cancel.check()?;
+            let own = held.remove(partition).unwrap_or_default();
+            self.plan_present(partition, (dataset, files), own)?;
+        }
+        held.into_iter().try_for_each(|(partition, own)| self.plan_gone(&partition, own))?;
+        self.plan_placeholder(placeholders)?;
+        self.require_zone()?;
+
+        // Files go straight into the table only if they replace none, and are like those that it has.
+        let Intent { units, changes, all_or_nothing, .. } = &mut self.intent;
+        for unit in units {
+            let change = changes.entry(unit.partition.clone()).or_default();
+            unit.is_staged = *all_or_nothing || !change.leaving.is_empty();
+            change.is_filling = !unit.is_staged;
+        }
+        Ok(())
+    }
+
+    /// Times that were read in a zone which is not on record must not meet times read without one.
+    fn require_zone(&self) -> Result<()> {
+        let mut unknown = self.entry.units.iter().filter(|receipt| receipt.reading.is_none());
+        if self.replaces_table || unknown.all(|receipt| receipt.rows() == 0) {
+            return Ok(());
+        }
+        for format in HashSet::<_>::from_iter(self.intent.units.iter().map(|unit| &unit.format)) {
+            if self.recipe.assumes_zone(format.parse()?)? {
+                let message =
+                    "the lake has no record of the zone in which this table's times were read";
+                return Err(Error::conflict(message)
+                    .in_file(&self.audit.stock.table.folder)
+                    .with_remedy("time_zone", "names it, and the lake then remembers it"));
+            }
+        }
+        Ok(())
+    }
+
     /// Plans a partition whose source has these files.
-    pub fn plan_present(
+    fn plan_present(
         &mut self,
         partition: &str,
         (dataset, files): (&Dataset, &[&DataFile]),
-        held: Held,
+        held: Receipts,
     ) -> Result<()> {
         if self.report_losses(partition, &held) {
             return Ok(());
@@ -60,7 +113,7 @@ impl PartitionPlanner<'_> {
                 true => Verdict::ReadOtherwise,
                 false => self.judge.judge(receipt, Place::Table)?,
             };
-            self.intent.is_one_change |= verdict == Verdict::ReadOtherwise;
+            self.intent.all_or_nothing |= verdict == Verdict::ReadOtherwise;
             match verdict {
                 Verdict::Current => current.push((Place::Table, index)),
                 Verdict::Outdated if receipt.sources.is_empty() && receipt.reading.is_none() => {
@@ -76,7 +129,7 @@ impl PartitionPlanner<'_> {
                 false => change.may_lose_rows = true,
             }
         }
-        for index in held.staged {
+        for &index in &held.staged {
             let receipt = &mut self.entry.staged[index];
             if (receipt.losses.is_empty() || self.migrator.options.salvage)
                 && self.judge.judge(receipt, Place::Staged)? == Verdict::Current
@@ -86,6 +139,7 @@ impl PartitionPlanner<'_> {
         }
         let pieces = self.open_pieces(dataset, files, &mut current)?;
 
+        let arrived = self.arrived(&held);
         let mut leaving: HashSet<_> = held.live.into_iter().collect();
         for (place, index) in current {
             self.intent.report.kept_files += self.receipt(place, index).parts.len();
@@ -97,31 +151,33 @@ impl PartitionPlanner<'_> {
                 }
             }
         }
-        if let Some(file) = files.first().filter(|_| !self.replaces_table) {
-            let mut replaced = leaving.iter().map(|&index| &self.entry.units[index]);
-            replaced
-                .try_for_each(|receipt| self.judge.require_zone_to_replace(receipt, file.format))?;
-        }
         change.leaving = leaving.into_iter().collect();
-        let is_staged = !change.leaving.is_empty() || self.replaces_table;
-        if !is_staged && !pieces.is_empty() {
-            self.entry.awaited.insert(partition.into(), files.iter().map(|it| it.length()).sum());
-            self.intent.adds_files = true;
-        }
-        if pieces.is_empty() && change.leaving.is_empty() && change.arriving.is_empty() {
+        if !pieces.is_empty() {
+            let whole = files.iter().flat_map(|file| Source::of(Piece::new(file, None), self.root));
+            let awaited = fingerprint(whole);
+            match awaited == arrived {
+                true => self.entry.awaited.remove(partition),
+                false => self.entry.awaited.insert(partition.into(), awaited),
+            };
+        } else if change.leaving.is_empty() && change.arriving.is_empty() {
             self.entry.awaited.remove(partition);
             return Ok(());
         }
         for group in gather(pieces, self.recipe.flags.part_size()?, |it| (it.file, it.length)) {
             let sources = group.iter().map(|&piece| Source::of(piece, self.root));
             self.intent.units.push(Unit {
-                changed_partitions: spell(group[0].file, self.recipe)?.1,
+                changed_partitions: spell(&group[0].file.partition, self.recipe)?.1,
                 sources: sources.collect::<Result<_>>()?,
-                ..self.unit(partition, (self.root, group[0].file.format), is_staged)?
+                ..self.unit(partition, self.root, group[0].file.format)?
             });
         }
         self.intent.changes.insert(partition.into(), change);
         Ok(())
+    }
+
+    /// The fingerprint of the sources that a partition's files in the table were made from.
+    pub fn arrived(&self, held: &Receipts) -> String {
+        fingerprint(held.live.iter().flat_map(|&index| &self.entry.units[index].sources))
     }
 
     fn receipt(&self, place: Place, index: usize) -> &Receipt {
@@ -199,86 +255,16 @@ impl PartitionPlanner<'_> {
         Ok(pieces)
     }
 
-    /// Plans a partition of the lake whose source has no files.
-    pub fn plan_gone(&mut self, partition: &str, held: Held) -> Result<()> {
-        if self.replaces_table || !self.fits_table(partition) {
-            self.intent.is_one_change = true;
-            let change = Change { leaving: held.live, may_lose_rows: true, ..Change::default() };
-            self.intent.changes.insert(partition.into(), change);
-            return Ok(());
-        }
-        self.intent.report.gone_partitions.push(partition.into());
-        if self.migrator.options.prune {
-            self.entry.awaited.remove(partition);
-            self.intent.dropped.extend(held.live);
-            return Ok(());
-        }
-        if self.report_losses(partition, &held) || self.report_shortfall(partition, &held) {
-            return Ok(());
-        }
-        let (mut change, mut is_read_otherwise) = (Change::default(), false);
-        for index in held.live {
-            let receipt = &mut self.entry.units[index];
-            let known = receipt.reading.as_ref().and_then(|key| self.entry.readings.get(key));
-            if let Some(format) = known.and_then(|reading| reading.format()) {
-                let key = self.judge.key_for(receipt, format)?;
-                is_read_otherwise |= receipt.reading.as_deref() != Some(key);
-            }
-            if !self.audit.is_sound(receipt, Place::Table) {
-                // Losses have been reported, so these files had no rows.
-                change.leaving.push(index);
-            } else if self.judge.has_other_columns(receipt, Place::Table)? {
-                self.intent.is_one_change = true;
-                let unit = self.rewriting_unit(partition, index)?;
-                self.intent.units.push(unit);
-                change.leaving.push(index);
-            } else {
-                self.intent.report.kept_files += receipt.parts.len();
-            }
-        }
-        self.intent.report.partitions_read_otherwise += usize::from(is_read_otherwise);
-        if !change.leaving.is_empty() {
-            self.intent.changes.insert(partition.into(), change);
-        }
-        Ok(())
-    }
-
-    /// Whether a partition's folders have the names of the table's partition columns.
-    fn fits_table(&self, partition: &str) -> bool {
-        let names =
-            partition.split_terminator('/').map(|it| Some(parse_partition(it.as_bytes())?.0));
-        let names: Option<Vec<_>> = names.collect();
-        names.is_some_and(|names| self.recipe.table.clone().partitioned_by(&names).is_ok())
-    }
-
-    /// Readers take the first file's columns for all, so files without a source get the new
-    /// columns from their own rows.
-    fn rewriting_unit(&self, partition: &str, index: usize) -> Result<Unit> {
-        let sources = self.entry.units[index].parts.iter().map(|part| Source {
-            path: part.path.as_str().into(),
-            start: 0,
-            length: part.size,
-            size: part.size,
-            version: part.version.as_deref().unwrap_or_default().into(),
-        });
-        let files = (self.audit.stock.table.folder.as_path(), Format::Parquet);
-        Ok(Unit {
-            sources: sources.collect(),
-            rewrites: Some(index),
-            ..self.unit(partition, files, true)?
-        })
-    }
-
     /// Gives a table one file if it would have none, and retires that file once it has others.
-    pub fn plan_placeholder(&mut self, placeholders: Vec<usize>) -> Result<()> {
+    fn plan_placeholder(&mut self, placeholders: Vec<usize>) -> Result<()> {
         let Migrator { lake, settings, .. } = self.migrator;
         let changes = || self.intent.changes.values();
         let going = changes().map(|change| change.leaving.len()).sum::<usize>()
-            + self.intent.dropped.len()
+            + self.intent.pruned.len()
             + placeholders.len();
         let mut is_needed = going == self.entry.units.len()
             && self.intent.units.is_empty()
-            && changes().all(|change| change.arriving.is_empty());
+            && changes().all(|change| change.arriving.is_empty() && !change.is_filling);
         let schema = self.recipe.for_placeholder().schema()?;
         for index in placeholders {
             let receipt = &self.entry.units[index];
@@ -297,59 +283,33 @@ impl PartitionPlanner<'_> {
             }
         }
         if is_needed {
-            let is_staged = !self.entry.units.is_empty();
-            self.intent.is_one_change |= is_staged;
-            self.intent.adds_files |= !is_staged;
-            self.intent.changes.entry(String::new()).or_default();
-            let unit = self.unit("", (self.root, Format::Parquet), is_staged)?;
-            self.intent.units.push(unit);
+            self.intent.all_or_nothing |= !self.entry.units.is_empty();
+            self.intent.units.push(self.unit("", self.root, Format::Parquet)?);
         }
         Ok(())
     }
 
     /// Fails the partition if it has lost rows that no source can give again, and says whether it has.
-    fn report_losses(&mut self, partition: &str, held: &Held) -> bool {
+    pub fn report_losses(&mut self, partition: &str, held: &Receipts) -> bool {
         let receipts = held.live.iter().map(|&index| &self.entry.units[index]);
         let damaged = receipts.filter(|receipt| !self.audit.is_sound(receipt, Place::Table));
         let lost = damaged.filter(|receipt| self.listing.lacks_sources_of(receipt));
         let faults = lost.flat_map(|receipt| self.audit.faults_of(receipt));
         let losses = faults.filter(|(part, _)| part.rows > 0).map(|(part, fault)| {
             let fault = fault.with_hint("its source has gone, so restore it from a backup");
-            let effect = format!("gives up its {}", counted(part.rows, "row"));
-            offer_dismissal(fault, self.name, effect)
+            offer_to_give_up(fault, self.name, part)
         });
-        let losses: Vec<_> = losses.collect();
-        let has_losses = !losses.is_empty();
-        losses.into_iter().for_each(|loss| self.intent.lose(partition, &loss));
-        has_losses
-    }
-
-    /// Fails a partition whose source went before all of it had arrived, and says whether it did.
-    fn report_shortfall(&mut self, partition: &str, held: &Held) -> bool {
-        let sources = held.live.iter().flat_map(|&index| &self.entry.units[index].sources);
-        let arrived: u64 = sources.map(|source| source.length).sum();
-        if self.entry.awaited.get(partition).is_none_or(|&awaited| arrived >= awaited) {
-            self.entry.awaited.remove(partition);
+        let mut losses: Vec<_> = losses.collect();
+        if losses.is_empty() {
             return false;
         }
-        let message = match partition {
-            "" => "the table's source went before all of it was migrated".to_owned(),
-            _ => format!(
-                "the source of the partition {} went before all of it was migrated",
-                Printable::new(partition)
-            ),
-        };
-        let loss = Error::conflict(message).in_file(self.root);
-        self.intent.lose(partition, &offer_dismissal(loss, self.name, "accepts what the lake has"));
+        self.intent.lost_files.append(&mut losses);
+        self.intent.hold(partition).arriving.clone_from(&held.staged);
         true
     }
 
-    fn unit(
-        &self,
-        partition: &str,
-        (root, format): (&Path, Format),
-        is_staged: bool,
-    ) -> Result<Unit> {
+    /// A unit with no sources yet.
+    pub fn unit(&self, partition: &str, root: &Path, format: Format) -> Result<Unit> {
         Ok(Unit {
             table: self.name.to_owned(),
             declared: self.declared.clone(),
@@ -357,10 +317,7 @@ impl PartitionPlanner<'_> {
             root: as_text(root)?.to_owned(),
             format: format.name().to_owned(),
             partition: partition.to_owned(),
-            changed_partitions: Vec::new(),
-            sources: Vec::new(),
-            is_staged,
-            rewrites: None,
+            ..Unit::default()
         })
     }
 }

@@ -9,7 +9,7 @@ use seqmill_core::Result;
 use super::adopt::recover_manifest;
 use super::commit::TablePlan;
 use super::folders::Folders;
-use super::lake::{Lake, MANIFEST, Place};
+use super::lake::{Lake, MANIFEST};
 use super::manifest::{Manifest, TableEntry};
 use super::naming::{find_in_lake, lake_names};
 use super::settle::Pruning;
@@ -32,7 +32,13 @@ impl Plan {
         let folders = warehouse
             .map(|warehouse| Folders::of(warehouse, options, &lake.storage))
             .transpose()?;
-        let (manifest, _lock) = open(migrator)?;
+        let (mut manifest, _lock) = open(migrator)?;
+        let moving = manifest.tables.iter().filter(|(_, entry)| entry.is_moving());
+        let interrupted: HashSet<_> = moving.map(|(name, _)| name.clone()).collect();
+        if !options.dry_run {
+            settle_earlier_moves(lake, &mut manifest)?;
+        }
+        manifest.add(lake.receipts(&[])?);
         let mut plan =
             Self { manifest, tables: BTreeMap::new(), notes: Migration::default(), _lock };
         let mut roots = BTreeMap::new();
@@ -54,7 +60,13 @@ impl Plan {
         let is_chosen = |name: &String| {
             options.tables.is_empty() || chosen.contains(name) || dismissed.contains(name)
         };
-        let planner = |name| TablePlanner { migrator, name, dismisses: dismissed.contains(name) };
+        let planner = |name| TablePlanner {
+            migrator,
+            name,
+            is_named: chosen.contains(name),
+            dismisses: dismissed.contains(name),
+            was_interrupted: interrupted.contains(name),
+        };
 
         for (declared, root) in roots.into_iter().filter(|(name, _)| is_chosen(&names[name])) {
             let name = &names[&declared];
@@ -70,8 +82,10 @@ impl Plan {
                 continue;
             }
             if warehouse.is_none() || options.prune || options.adopt || dismissed.contains(name) {
-                plan.tables
-                    .insert(name.clone(), planner(name).plan_alone(entry, warehouse.is_none()));
+                plan.tables.insert(
+                    name.clone(),
+                    planner(name).plan_without_sources(entry, warehouse.is_none()),
+                );
                 migrator.settings.resources.cancel.check()?;
             } else {
                 plan.notes.only_in_lake.push(name.clone());
@@ -82,12 +96,13 @@ impl Plan {
 
     /// Puts the plan on record, and gives the units. No table that is being filled passes for complete.
     pub fn begin(&mut self, lake: &Lake) -> Result<Vec<Unit>> {
+        lake.remove_leftovers()?;
         let mut units = Vec::new();
         for (name, plan) in &mut self.tables {
             let (Ok(plan), Some(entry)) = (plan, self.manifest.tables.get_mut(name)) else {
                 continue;
             };
-            if plan.intent.adds_files {
+            if plan.intent.units.iter().any(|unit| !unit.is_staged) {
                 entry.complete = false;
                 entry.failures.clear();
                 lake.mark(name, false)?;
@@ -114,36 +129,12 @@ impl Plan {
             let Some(entry) = self.manifest.tables.get_mut(name) else { continue };
             match plan {
                 Ok(plan) => {
-                    if !settings.overwrite {
-                        plan.refuse_shrinking(entry);
-                    }
-                    plan.commit(name, entry);
-                    pruning.insert(name.clone(), plan.choose_pruned(migrator, name, entry));
+                    pruning.insert(name.clone(), plan.commit(entry, settings.overwrite));
                 }
                 Err(error) if !entry.complete => entry.failures = vec![format!("{error:#}")],
                 Err(_) => {}
             }
         }
-        // What is dismissed with no file to show leaves no trace.
-        let is_forgotten = |name: &String, entry: &TableEntry| {
-            let plan = self.tables.get(name).and_then(|plan| plan.as_ref().ok());
-            plan.is_some_and(|plan| plan.intent.report.dismissed_rows.is_some())
-                && entry.complete
-                && entry.units.is_empty()
-        };
-        let mut forgotten = Vec::new();
-        for (name, entry) in
-            self.manifest.tables.iter_mut().filter(|(name, it)| is_forgotten(name, it))
-        {
-            entry.ddl.clear();
-            if entry.retired.is_empty() {
-                lake.mark(name, false)?;
-                lake.storage.remove_if_empty(&lake.folder(name, Place::Table))?;
-                forgotten.push(name.clone());
-            }
-        }
-        self.manifest.tables.retain(|name, _| !forgotten.contains(name));
-
         lake.write_manifest(&self.manifest)?;
         lake.remove_receipts()?;
         lake.settle(&mut self.manifest, &pruning)?;
@@ -200,11 +191,7 @@ impl Plan {
                 plan.intent.changes.entry(unit.partition.clone()).or_default().may_lose_rows =
                     false;
             }
-            if !migrator.settings.overwrite {
-                plan.refuse_shrinking(entry);
-            }
-            plan.commit(name, entry);
-            plan.choose_pruned(migrator, name, entry);
+            plan.commit(entry, migrator.settings.overwrite);
         }
         self.report()
     }
@@ -218,7 +205,7 @@ impl Plan {
                 }
                 Ok(TablePlan { audit, intent, .. }) => TableReport {
                     adopted_files: audit.adopted_files,
-                    failures: [intent.failures, intent.losses].concat(),
+                    failures: [intent.failures, intent.lost_files].concat(),
                     ..intent.report
                 },
             };
@@ -234,7 +221,7 @@ impl Plan {
     }
 }
 
-/// Takes the lake for this run, and finishes what an interrupted one left. A dry run only reads.
+/// Takes the lake for this run, and reads its manifest. A dry run only reads.
 fn open(migrator: &Migrator<'_>) -> Result<(Manifest, Option<File>)> {
     let Migrator { lake, options, settings, warehouse, .. } = migrator;
     let read = |is_trial| {
@@ -252,12 +239,7 @@ fn open(migrator: &Migrator<'_>) -> Result<(Manifest, Option<File>)> {
         }
         lock = lake.lock()?;
     }
-    let mut manifest = read(options.dry_run)?;
-    if !options.dry_run {
-        settle_earlier_moves(lake, &mut manifest)?;
-    }
-    manifest.add(lake.receipts(&[])?);
-    Ok((manifest, lock))
+    Ok((read(options.dry_run)?, lock))
 }
 
 fn settle_earlier_moves(lake: &Lake, manifest: &mut Manifest) -> Result<()> {

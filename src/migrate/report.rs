@@ -82,6 +82,11 @@ pub struct TableReport {
     pub partitions_read_otherwise: usize,
     /// If the run was to prune, the paths of the files that it deleted, as they were before it.
     pub pruned_files: Option<Vec<String>>,
+    /// Whether the run was to prune and did not, because a file was missing or damaged or an earlier
+    /// run had been interrupted.
+    pub is_pruning_put_off: bool,
+    /// The partitions that had sources which are not in the lake.
+    pub awaited_partitions: Vec<String>,
     /// If the table's losses were dismissed, the rows that were given up.
     pub dismissed_rows: Option<u64>,
     /// How many of its files were adopted.
@@ -110,6 +115,7 @@ impl TableReport {
             bytes_out: entry.parts().map(|part| part.size).sum(),
             bytes_in: sources.map(|source| source.length).sum(),
             retired_files: entry.retired.len(),
+            awaited_partitions: entry.awaited.keys().cloned().collect(),
             losses: entry.units.iter().flat_map(|unit| unit.losses.clone()).collect(),
             changed_values,
             ..self
@@ -158,7 +164,7 @@ impl TableReport {
             deeds.push(format!("{} {}", did("adopt", "adopted"), files(self.adopted_files)));
         }
         deeds.extend(self.dismissed_rows.map(|rows| match rows {
-            0 => format!("{} its failures", did("dismiss", "dismissed")),
+            0 => format!("{} its losses and failures", did("dismiss", "dismissed")),
             _ => format!("{} the loss of {}", did("dismiss", "dismissed"), counted(rows, "row")),
         }));
         if self.keeps_earlier_copy {
@@ -184,18 +190,14 @@ impl TableReport {
         if let Some(pruned) = self.pruned_files.as_ref().filter(|pruned| !pruned.is_empty()) {
             deeds.push(format!("{} {}", did("delete", "deleted"), files(pruned.len())));
         }
+        if self.is_pruning_put_off {
+            deeds.push("not pruned until a run finds it sound".to_owned());
+        }
         deeds
     }
 
     fn gone(&self) -> String {
-        let mut shown: Vec<_> =
-            self.gone_partitions.iter().take(PARTITIONS_SHOWN).map(String::as_str).collect();
-        shown.extend((self.gone_partitions.len() > PARTITIONS_SHOWN).then_some("…"));
-        let count = counted(self.gone_partitions.len() as u64, "partition");
-        let gone = match shown[..] {
-            [""] => "the rows whose source has gone".to_owned(),
-            _ => format!("{count} whose source has gone ({})", shown.join(", ")),
-        };
+        let gone = some_partitions(&self.gone_partitions, "whose source has gone");
         match self.partitions_read_otherwise {
             0 => gone,
             count => format!("{gone}, {count} as read with an earlier DDL or flags"),
@@ -203,9 +205,28 @@ impl TableReport {
     }
 }
 
+fn some_partitions(partitions: &[String], which: &str) -> String {
+    let mut shown: Vec<_> = partitions.iter().take(PARTITIONS_SHOWN).map(String::as_str).collect();
+    shown.extend((partitions.len() > PARTITIONS_SHOWN).then_some("…"));
+    match shown[..] {
+        [""] => format!("rows {which}"),
+        _ => format!(
+            "{} {which} ({})",
+            counted(partitions.len() as u64, "partition"),
+            shown.join(", ")
+        ),
+    }
+}
+
 impl fmt::Display for TableReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut clauses = [vec![self.state()], self.deeds()].concat();
+        if !self.awaited_partitions.is_empty() && self.failures.is_empty() && self.planned.is_none()
+        {
+            let behind =
+                some_partitions(&self.awaited_partitions, "whose newer source has not arrived");
+            clauses.push(format!("has {behind}"));
+        }
         if !self.remembered_flags.is_empty() {
             let flags = self.remembered_flags.iter().map(|(name, value)| format!("{name} {value}"));
             clauses.push(format!("as before: {}", Vec::from_iter(flags).join(", ")));

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
-use seqmill_core::Result;
+use seqmill_core::{Error, Printable, Result};
 
 use super::lake::{Lake, Place};
-use super::manifest::{Manifest, Part, TableEntry, retired_names};
+use super::manifest::{Manifest, Part, TableEntry};
 use super::proof::hash_of;
 
 /// The tables of a run, each with the names in its `retired` that are to be deleted.
@@ -18,35 +18,40 @@ impl Lake {
     /// Makes the moves that the stored manifest announces, prunes, and marks the complete tables
     /// among those concerned. Each step can be repeated, so the next run finishes an interrupted call.
     pub fn settle(&self, manifest: &mut Manifest, pruning: &Pruning) -> Result<()> {
-        let (mut marked, mut emptied) =
-            (BTreeSet::from_iter(pruning.keys().cloned()), BTreeSet::new());
-        let mut must_record = false;
-        for (name, entry) in &mut manifest.tables {
+        let concerned = manifest
+            .tables
+            .iter()
+            .filter(|(name, it)| it.is_moving() || pruning.contains_key(*name));
+        for name in Vec::from_iter(concerned.map(|(name, _)| name.clone())) {
+            let mut mover = Mover { lake: self, table: &name, emptied: BTreeSet::new() };
+            let Some(entry) = manifest.tables.get_mut(&name) else { continue };
             if entry.is_moving() {
-                self.mark(name, false)?;
-                marked.insert(name.clone());
+                self.mark(&name, false)?;
             }
-            must_record |= !entry.leaving.is_empty() && !entry.arriving.is_empty();
-            let mut mover = Mover { lake: self, table: name, emptied: &mut emptied };
-            mover.let_leave(entry, pruning.get(name).unwrap_or(&BTreeSet::new()))?;
-        }
-        // A new file may take the name of one that has left, and must never be taken for it.
-        if must_record {
-            self.write_manifest(manifest)?;
-        }
-        for (name, entry) in manifest.tables.iter_mut().filter(|(name, _)| marked.contains(*name)) {
-            let (mut mover, arriving) = (
-                Mover { lake: self, table: name, emptied: &mut emptied },
-                take(&mut entry.arriving),
-            );
+            let reuses_name =
+                entry.arriving.iter().any(|it| entry.leaving.contains_key(&format!("{name}/{it}")));
+            mover.let_leave(entry, pruning.get(&name).unwrap_or(&BTreeSet::new()))?;
+            // The new file must never be taken for the one that has left.
+            if reuses_name {
+                self.write_manifest(manifest)?;
+            }
+            let Some(entry) = manifest.tables.get_mut(&name) else { continue };
+            let arriving = take(&mut entry.arriving);
             let parts = entry.units.iter_mut().flat_map(|receipt| &mut receipt.parts);
             for part in parts.filter(|part| arriving.contains(&part.path)) {
                 mover.let_arrive(part, &mut entry.retired)?;
             }
-            self.mark(name, entry.complete)?;
-        }
-        for folder in emptied.iter().rev() {
-            self.storage.remove_if_empty(folder)?;
+            self.mark(&name, entry.is_declared())?;
+            // What was dismissed with no file to show leaves no trace.
+            if entry.complete && entry.units.is_empty() && entry.retired.is_empty() {
+                manifest.tables.remove(&name);
+            }
+            mover.emptied.insert(self.folder(&name, Place::Table));
+            mover
+                .emptied
+                .iter()
+                .rev()
+                .try_for_each(|folder| self.storage.remove_if_empty(folder))?;
         }
         self.write_manifest(manifest)
     }
@@ -56,7 +61,7 @@ struct Mover<'a> {
     lake: &'a Lake,
     table: &'a str,
     /// The folders that may be empty now.
-    emptied: &'a mut BTreeSet<PathBuf>,
+    emptied: BTreeSet<PathBuf>,
 }
 
 impl Mover<'_> {
@@ -65,10 +70,7 @@ impl Mover<'_> {
             let from = self.lake.path().join(from);
             match doomed.contains(&to) {
                 true => self.delete(&from)?,
-                false => {
-                    entry.retired.remove(&to);
-                    self.retire(&from, &to, &mut entry.retired)?;
-                }
+                false => self.retire(&from, &to)?,
             }
         }
         for name in doomed {
@@ -87,7 +89,9 @@ impl Mover<'_> {
         if !self.move_once(&from, &to)? {
             // One of the two was damaged after an interruption.
             let spoilt = if Some(hash_of(&to, storage)?) == part.hash { &from } else { &to };
-            self.retire(spoilt, &part.path, retired)?;
+            let name = format!("_damaged/{}/{}", hash_of(spoilt, storage)?, part.path);
+            self.retire(spoilt, &name)?;
+            retired.insert(name);
             self.move_once(&from, &to)?;
         }
         // A copy has another version than the file that was proven.
@@ -95,17 +99,14 @@ impl Mover<'_> {
         Ok(())
     }
 
-    /// Gives a file the first name like `wanted` that no other retired file has.
-    fn retire(&mut self, from: &Path, wanted: &str, retired: &mut BTreeSet<String>) -> Result<()> {
-        for name in retired_names(wanted) {
-            if !retired.contains(&name)
-                && self.move_once(from, &self.path(Place::Retired, &name))?
-            {
-                retired.insert(name);
-                break;
-            }
+    fn retire(&mut self, from: &Path, name: &str) -> Result<()> {
+        let to = self.path(Place::Retired, name);
+        if self.move_once(from, &to)? {
+            return Ok(());
         }
-        Ok(())
+        Err(Error::conflict(format_args!("this file is in the way of {}", Printable::path(from)))
+            .in_file(to)
+            .with_hint("move it out of the lake"))
     }
 
     /// Moves a file, unless it is gone or its very bytes are there already. Gives false, and does

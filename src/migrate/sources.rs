@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use seqmill_arrow::RecordBatch;
+use seqmill_arrow::{RecordBatch, SchemaRef};
 use seqmill_core::{Changes, Error, Resources, Result};
 use seqmill_dataset::{DataFile, Dataset, Format, ReadOptions, RowDigest};
 use seqmill_seqfile::SalvageOptions;
@@ -39,6 +39,7 @@ pub(super) struct SourceReader<'a> {
     root: &'a Path,
     format: Format,
     options: ReadOptions,
+    schema: SchemaRef,
     storage: &'a Storage,
     resources: Resources,
 }
@@ -63,7 +64,14 @@ impl<'a> SourceReader<'a> {
     ) -> Result<Self> {
         let mut options = recipe.flags.read_options(recipe.table.clone(), settings)?;
         options.folders.drop_partitions = true;
-        Ok(Self { root, format, options, storage, resources })
+        Ok(Self { root, format, options, schema: recipe.schema()?, storage, resources })
+    }
+
+    /// The same reader, for files in which the table's columns have these names.
+    pub fn with_stored_names(mut self, names: &[String]) -> Self {
+        let table = &mut self.options.decoding.table;
+        *table = table.take().map(|table| table.with_column_names(names));
+        self
     }
 
     /// Gives `each` the rows. With a place for `salvage`, those of damaged files are taken too.
@@ -81,6 +89,8 @@ impl<'a> SourceReader<'a> {
             });
             let summary = dataset.scan_batches(false, |_, batch| {
                 let Some(batch) = batch else { return Ok(()) };
+                let batch = RecordBatch::try_new(self.schema.clone(), batch.into_parts().1);
+                let batch = batch.map_err(Error::invalid)?;
                 scan.digest += RowDigest::of(&batch)?;
                 scan.has_values |= batch.columns().iter().any(|it| it.null_count() < it.len());
                 each(&batch)

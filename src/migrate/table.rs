@@ -1,24 +1,22 @@
 //! Planning one table, with its sources or without.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind::NotFound;
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use seqmill_core::{Error, Printable, Result};
-use seqmill_dataset::{Dataset, Format, TimestampUnit};
-use seqmill_hive::TableName;
-use seqmill_storage::Overlap;
-use seqmill_storage::store::scheme;
+use seqmill_core::{Error, ErrorKind, Printable, Result};
+use seqmill_dataset::{Dataset, TimestampUnit};
+use seqmill_hive::{Ddl, TableName};
 
 use super::audit::{Audit, advise_mending, incomplete};
 use super::commit::{Intent, TablePlan};
-use super::flags::{Flags, TIMESTAMP_UNIT};
+use super::flags::{Flags, HIVE_NULLS, TIMESTAMP_UNIT};
 use super::folders::{is_same_folder, real_path};
 use super::judge::Judge;
 use super::lake::Place;
 use super::listing::Listing;
-use super::manifest::{Receipt, TableEntry, as_text};
-use super::partition::{Held, PartitionPlanner};
+use super::manifest::{TableEntry, as_text};
+use super::partition::PartitionPlanner;
 use super::reading::Recipe;
 use super::{Migrator, proof};
 
@@ -28,6 +26,10 @@ pub(super) struct TablePlanner<'a> {
     pub name: &'a str,
     /// Whether the user gives up what it has lost.
     pub dismisses: bool,
+    /// Whether the user has chosen it by name.
+    pub is_named: bool,
+    /// Whether this run has finished the moves of an earlier one.
+    pub was_interrupted: bool,
 }
 
 impl TablePlanner<'_> {
@@ -57,23 +59,34 @@ impl TablePlanner<'_> {
         let roots = if is_there { slice::from_ref(&root) } else { &[] };
         let dataset = Dataset::open(roots, reading, &settings.storage, &settings.resources)?;
         let listing = Listing::of(&dataset, &root, &recipe)?;
-        let formats: BTreeSet<_> =
-            listing.partitions.values().flatten().map(|it| it.format.name()).collect();
-        for (format, has_changes) in formats.iter().flat_map(|it| [(it, false), (it, true)]) {
-            let reading = recipe.reading(format.parse::<Format>()?, has_changes)?;
+        for (format, has_changes) in
+            listing.formats().iter().flat_map(|it| [(it, false), (it, true)])
+        {
+            let reading = recipe.reading(format.parse()?, has_changes)?;
             entry.readings.insert(reading.key(), reading);
         }
 
         let mut intent = Intent::default();
         intent.report.remembered_flags = remembered_flags;
         if self.dismisses {
-            // What is pruned anyway is no loss.
-            let is_pruned = |it: &Receipt| options.prune && listing.is_gone(it);
-            let lost = audit
-                .dismiss(self.name, entry, |it| listing.lacks_sources_of(it) && !is_pruned(it));
-            intent.report.dismissed_rows = Some(lost);
-            entry.awaited.retain(|partition, _| listing.partitions.contains_key(&**partition));
+            let awaited = entry.awaited.len();
+            entry.awaited.retain(|partition, _| listing.partitions.contains_key(partition));
+            let lost = audit.dismiss(entry, |receipt| listing.lacks_sources_of(receipt));
+            intent.report.dismissed_rows = lost.or((entry.awaited.len() < awaited).then_some(0));
         }
+        self.allow_pruning(&mut intent, &audit, entry);
+        if intent.prunes
+            && !self.is_named
+            && listing.partitions.is_empty()
+            && entry.parts().any(|it| it.rows > 0)
+        {
+            return Err(Error::conflict(
+                "all of the table's sources have gone, or are not mounted",
+            )
+            .in_file(root)
+            .with_remedy("table", "names a table that is to be pruned all the same"));
+        }
+        intent.all_or_nothing = replaces_table;
         let mut planner = PartitionPlanner {
             migrator: self.migrator,
             name: self.name,
@@ -90,72 +103,90 @@ impl TablePlanner<'_> {
         planner.plan_all(&dataset)?;
         let mut intent = planner.intent;
 
-        let folder = lake.folder(self.name, Place::Table);
-        let location =
-            if scheme(&folder).is_some() { folder } else { std::path::absolute(folder)? };
-        let source = match !is_there || is_same_folder(&root, entry.source.as_ref()) {
-            true => entry.source.clone(),
-            false => as_text(&real_path(&root))?.to_owned(),
+        let source = match is_there {
+            false if options.adopt => String::new(),
+            true if !is_same_folder(&root, entry.source.as_ref()) => {
+                as_text(&real_path(&root))?.to_owned()
+            }
+            _ => entry.source.clone(),
         };
-        intent.identity = Some((source, recipe.table.parquet_ddl(&location.to_string_lossy())));
-        intent.is_one_change |= replaces_table;
-        if !intent.is_one_change {
-            intent.identify(entry);
+        intent.declaration = Some((source, recipe.table.parquet_ddl(&lake.location(self.name)?)));
+        if !intent.all_or_nothing {
+            intent.declare(entry);
         }
         entry.database = declared.database().map(String::from).or(entry.database.take());
-        intent.needs_values =
-            recipe.table.is_json() && !recipe.flags.is_on(super::flags::HIVE_NULLS);
+        intent.needs_values = recipe.table.is_json() && !recipe.flags.is_on(HIVE_NULLS);
         Ok(TablePlan::new(audit, intent, root, entry))
     }
 
     /// Plans a table whose sources are not at hand, so that none of its partitions counts as gone.
-    pub fn plan_alone(&self, entry: &mut TableEntry, every_file: bool) -> Result<TablePlan> {
+    pub fn plan_without_sources(
+        &self,
+        entry: &mut TableEntry,
+        every_file: bool,
+    ) -> Result<TablePlan> {
         let audit = Audit::take(self.migrator, self.name, entry, every_file || self.dismisses)?;
         let (mut intent, folder) = (Intent::default(), audit.stock.table.folder.clone());
         if self.dismisses {
-            intent.report.dismissed_rows = Some(audit.dismiss(self.name, entry, |_| true));
+            let had_failed = !entry.complete || !entry.awaited.is_empty();
+            intent.report.dismissed_rows =
+                audit.dismiss(entry, |_| true).or(had_failed.then_some(0));
             entry.awaited.clear();
             entry.complete = true;
         } else {
             intent.keeps_staged = true;
         }
+        self.allow_pruning(&mut intent, &audit, entry);
+        // The lake may have moved.
+        if let Ok(table) = Ddl::parse(entry.ddl.as_bytes()).and_then(|ddl| ddl.table(None)) {
+            entry.ddl = table.parquet_ddl(&self.migrator.lake.location(self.name)?);
+        }
         for (part, fault) in entry.units.iter().flat_map(|receipt| audit.faults_of(receipt)) {
-            intent.losses.push(advise_mending(fault, self.name, part));
+            intent.lost_files.push(advise_mending(fault, self.name, part));
         }
         if !entry.complete {
             intent.failures.clone_from(&entry.failures);
-            intent.losses.push(format!("{:#}", incomplete(self.name).in_file(&folder)));
+            intent.lost_files.push(format!("{:#}", incomplete(self.name).in_file(&folder)));
         }
         Ok(TablePlan::new(audit, intent, folder, entry))
     }
 
+    /// A retired file may be the best copy of one that is missing or damaged. And no dry run can
+    /// have listed what an interrupted run was about to retire.
+    fn allow_pruning(&self, intent: &mut Intent, audit: &Audit, entry: &TableEntry) {
+        let is_sound = entry.units.iter().all(|receipt| audit.is_sound(receipt, Place::Table));
+        intent.prunes = self.migrator.options.prune && is_sound && !self.was_interrupted;
+        intent.report.is_pruning_put_off = self.migrator.options.prune && !intent.prunes;
+    }
+
     /// The folder of the sources, and whether it is still there.
     fn locate(&self, found: Result<PathBuf>, entry: &TableEntry) -> Result<(PathBuf, bool)> {
-        let Migrator { lake, options, warehouse, .. } = self.migrator;
+        let Migrator { lake, options, .. } = self.migrator;
         if self.name.contains(['/', '\0']) || self.name.starts_with(['.', '_']) {
             let name = self.name;
             return Err(Error::invalid(format!(
                 "'{name}' cannot be the name of a folder in the lake"
             )));
         }
-        let old = Path::new(&entry.source);
-        let would_be_found = match &found {
-            _ if entry.source.is_empty() || entry.units.is_empty() => false,
-            Ok(root) => is_same_folder(root, old),
-            Err(_) => warehouse.is_some_and(|warehouse| {
-                matches!(Overlap::of(old, warehouse), Ok(Some(Overlap::Inside(_))))
-            }),
+        let is_absent = match &found {
+            Ok(root) => lake.storage.status(root)?.is_none(),
+            Err(error) => error.kind() == ErrorKind::Io(NotFound),
         };
-        if !would_be_found || lake.storage.status(old)?.is_some() {
-            let root = found?;
-            return lake.require_apart_from(&root).map(|()| (root, true));
+        // While the old folder is there, it is the call that has gone wrong.
+        let old = Path::new(&entry.source);
+        if is_absent
+            && lake.has(self.name)?
+            && (options.adopt || entry.source.is_empty() || lake.storage.status(old)?.is_none())
+        {
+            let known = if entry.source.is_empty() {
+                lake.folder(self.name, Place::Table)
+            } else {
+                old.into()
+            };
+            return Ok((known, false));
         }
-        if options.prune && options.tables.is_empty() {
-            return Err(Error::conflict("the table's whole folder has gone, or is not mounted")
-                .in_file(old)
-                .with_remedy("table", "names a table that is to be pruned all the same"));
-        }
-        Ok((old.to_owned(), false))
+        let root = found?;
+        lake.require_apart_from(&root).map(|()| (root, true))
     }
 
     /// Another folder may hold another table of the same name, and only the user knows.
@@ -190,35 +221,5 @@ impl TablePlanner<'_> {
             entry.flags = entry.flags.clone().with(TIMESTAMP_UNIT, TimestampUnit::Nanos.name());
         }
         Ok(())
-    }
-}
-
-impl PartitionPlanner<'_> {
-    fn plan_all(&mut self, dataset: &Dataset) -> Result<()> {
-        let (listing, mut held) = (self.listing, BTreeMap::<_, Held>::new());
-        let mut placeholders = Vec::new();
-        for (index, receipt) in self.entry.units.iter().enumerate() {
-            match receipt.is_placeholder() {
-                true => placeholders.push(index),
-                false => held.entry(listing.partition_of(receipt)).or_default().live.push(index),
-            }
-        }
-        for (index, receipt) in self.entry.staged.iter().enumerate() {
-            held.entry(listing.partition_of(receipt)).or_default().staged.push(index);
-        }
-        // A partition that went before any of it arrived is as one that never was.
-        self.entry.awaited.retain(|partition, _| {
-            listing.partitions.contains_key(&**partition)
-                || held.get(&**partition).is_some_and(|held| !held.live.is_empty())
-        });
-        for (partition, files) in &listing.partitions {
-            self.migrator.settings.resources.cancel.check()?;
-            let own = held.remove(partition).unwrap_or_default();
-            self.plan_present(partition, (dataset, files), own)?;
-        }
-        for (partition, own) in held.into_iter().filter(|(_, own)| !own.live.is_empty()) {
-            self.plan_gone(&partition, own)?;
-        }
-        self.plan_placeholder(placeholders)
     }
 }

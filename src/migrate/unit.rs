@@ -5,7 +5,7 @@ use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::path::{Path, PathBuf};
 use std::slice;
 
-use seqmill_core::{Error, ErrorKind, Resources, Result};
+use seqmill_core::{Error, ErrorKind, MIB, Resources, Result};
 use seqmill_dataset::{Contents, FilePlan, Output};
 use seqmill_job::Task;
 use seqmill_storage::{ListOptions, OutputOptions, Storage};
@@ -18,7 +18,7 @@ use super::reading::Recipe;
 use super::sources::{Scan, SourceReader};
 use super::{Migrator, proof};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Unit {
     /// The name of the table's folder in the lake.
     pub table: String,
@@ -36,14 +36,23 @@ pub(super) struct Unit {
     pub sources: Vec<Source>,
     /// Whether its files wait outside the table.
     pub is_staged: bool,
-    /// If the sources are the lake's own files, the index of their receipt.
-    pub rewrites: Option<usize>,
+    pub rewrite: Option<Rewrite>,
+}
+
+/// What more a unit needs whose sources are the lake's own files.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Rewrite {
+    /// The index of their receipt in the entry's `units`.
+    pub receipt: usize,
+    /// What they call the table's columns.
+    pub stored_names: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Outcome {
     pub table: String,
     pub partition: String,
+    /// The receipt of a [`Rewrite`].
     pub rewrites: Option<usize>,
     /// For the sources that could be read.
     pub made: Option<LooseReceipt>,
@@ -98,7 +107,8 @@ impl Unit {
             sources = sound.into();
         };
         let (table, partition) = (self.table.clone(), self.partition.clone());
-        Ok(Outcome { table, partition, rewrites: self.rewrites, made, failures })
+        let rewrites = self.rewrite.as_ref().map(|rewrite| rewrite.receipt);
+        Ok(Outcome { table, partition, rewrites, made, failures })
     }
 
     pub fn path_of(&self, source: &Source) -> PathBuf {
@@ -119,8 +129,11 @@ impl<'a> Attempt<'a> {
         let memory = migrator.unit_memory() / 4;
         let resources = Resources { pool: pool.clone(), memory, ..task.resources().clone() };
         let files = (Path::new(&unit.root), unit.format.parse()?);
-        let reader =
+        let mut reader =
             SourceReader::new(files, &recipe, settings, task.storage(), resources.clone())?;
+        if let Some(rewrite) = &unit.rewrite {
+            reader = reader.with_stored_names(&rewrite.stored_names);
+        }
         Ok(Self { unit, migrator, task, recipe, reader, resources })
     }
 
@@ -137,6 +150,16 @@ impl<'a> Attempt<'a> {
             ErrorKind::Io(NotFound | PermissionDenied) => blames_source,
             // A store may answer at the next attempt.
             ErrorKind::Io(_) => blames_source && is_last,
+            ErrorKind::Invalid
+                if let Some(file) = error.file()
+                    && self.unit.rewrite.is_some() =>
+            {
+                let message =
+                    "its source has gone, and its values do not fit the table's new columns";
+                let error = Error::invalid(error.message()).context(message).in_file(file);
+                let effect = "changes them as Hive would, and retires this file";
+                return Ok(format!("{:#}", error.with_remedy("overwrite", effect)));
+            }
             _ => true,
         };
         if is_final { Ok(format!("{error:#}")) } else { Err(error) }
@@ -177,14 +200,21 @@ impl<'a> Attempt<'a> {
 
         // The receipt comes first, so that no published file is ever without one.
         let (lake, place) = (&self.migrator.lake, Place::of_new_files(unit.is_staged));
+        let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
         let mut loose = LooseReceipt { receipt, is_staged: unit.is_staged };
         lake.write_receipt(&loose)?;
-        let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
         for (file, part) in written.iter().zip(&loose.receipt.parts) {
             let to = lake.folder(&unit.table, place).join(&part.path);
             task.storage().copy_file(&local, &file.path, &to, &replacing)?;
         }
-        lake.note_versions(&mut loose.receipt, place)?;
+        for part in &mut loose.receipt.parts {
+            let status = lake.storage.status(&lake.folder(&unit.table, place).join(&part.path))?;
+            part.version = status.map(|status| status.version.to_string());
+        }
+        // A run that resumes reads each file whose version it does not know.
+        if loose.receipt.parts.iter().map(|part| part.size).sum::<u64>() > MIB as u64 {
+            lake.write_receipt(&loose)?;
+        }
         Ok(loose)
     }
 

@@ -32,9 +32,14 @@ fn a_kill_at_each_call_that_changes_a_name() {
 
     let mut kills = 0;
     for call in [MIGRATE.to_owned(), format!("{MIGRATE} --prune")] {
+        if call.ends_with("--prune") {
+            // Now there is a retired file too, and none that is damaged.
+            sandbox.shell("rm -r first; mv lake first; echo 8 >>wh/t/p=2/0").succeeds();
+        }
         reset();
-        let before = parts(&sandbox);
-        sandbox.shell(&call).succeeds();
+        let (before, earlier_rows) = (parts(&sandbox), sandbox.seqdump("lake/t").stdout());
+        // What one run retires, the next prunes.
+        (0..2).for_each(|_| _ = sandbox.shell(&call).succeeds());
         let (expected, expected_rows) = (parts(&sandbox), rows());
         for name in "mkdir mkdirat rename renameat renameat2 unlink unlinkat rmdir fsync".split(' ')
         {
@@ -57,17 +62,12 @@ fn a_kill_at_each_call_that_changes_a_name() {
                     "{inject}"
                 );
                 if sandbox.seqmill("migrate --check lake").0.status.success() {
-                    assert_eq!(rows(), expected_rows, "{inject}");
+                    assert!([&earlier_rows, &expected_rows].contains(&&rows()), "{inject}");
                 }
-                sandbox.shell(&call).succeeds();
-                // What the killed run retired is the next one's to prune.
-                let (mut found, mut wanted) = (parts(&sandbox), expected.clone());
-                for files in
-                    [&mut found, &mut wanted].into_iter().filter(|_| call.ends_with("--prune"))
-                {
-                    files.retain(|path, _| !path.starts_with(sandbox.path("lake/_retired")));
-                }
-                assert!(found == wanted, "{call}, {inject}");
+                // A run that finishes an interrupted one does not prune.
+                (0..2).for_each(|_| _ = sandbox.shell(&call).succeeds());
+                let found = parts(&sandbox);
+                assert!(found == expected, "{call}, {inject}: {:?}", found.keys());
                 sandbox.seqmill("migrate --check lake").succeeds();
             }
         }

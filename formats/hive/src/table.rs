@@ -120,6 +120,13 @@ impl Table {
         Self { columns: Some(HiveSchema::strings(count).0), ..self }
     }
 
+    /// The table whose stored columns have these names, in order.
+    pub fn with_column_names(mut self, names: &[String]) -> Self {
+        let fields = self.columns.iter_mut().flatten();
+        fields.zip(names).for_each(|(field, name)| field.name.clone_from(name));
+        self
+    }
+
     /// The table whose rows hold the partition values too, as their last columns.
     pub fn with_partitions_as_columns(mut self) -> Self {
         let partitions = self.partitions.replace(Vec::new()).unwrap_or_default();

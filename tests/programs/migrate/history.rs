@@ -29,6 +29,7 @@ const MIGRATE: &str = "migrate wh --ddl t.sql -o lake";
 
 /// The id and the hour of each row, in order.
 type Rows = Vec<(i32, i64)>;
+type Copies = BTreeMap<&'static str, BTreeSet<Rows>>;
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 struct History {
@@ -39,7 +40,7 @@ struct History {
     /// The ids in each file of each partition.
     sources: BTreeMap<&'static str, BTreeMap<u32, Vec<i32>>>,
     /// The rows that each partition of the lake may hold. A run that succeeds leaves one choice.
-    copies: BTreeMap<&'static str, BTreeSet<Rows>>,
+    copies: Copies,
     zone: usize,
     /// Whether the lake has certainly been told the zone.
     knows_zone: bool,
@@ -50,7 +51,8 @@ struct History {
     has_accepted: bool,
     /// Whether a lake file has decayed with no trace in its size or time.
     has_decayed: bool,
-    manifests: Vec<Vec<u8>>,
+    /// Earlier manifests, with what the lake might hold at the time.
+    manifests: Vec<(Vec<u8>, Copies)>,
     run_time: Duration,
 }
 
@@ -173,7 +175,7 @@ impl History {
     }
 
     fn meddle(&mut self, kind: u32) {
-        let is_live = |path: &PathBuf| path.starts_with("t") || path.starts_with("u");
+        let is_live = |path: &PathBuf| !path.starts_with("_retired");
         let is_part =
             |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().starts_with("part-");
         let parts: Vec<_> =
@@ -206,7 +208,11 @@ impl History {
             }
             4 => fs::write(path.with_file_name("mine.parquet"), bytes).unwrap(),
             5 => return self.sandbox.write("lake/t/docs/.git/HEAD", format!("{}", self.last_id)),
-            6 if let Some(older) = self.random.choice(&self.manifests) => {
+            6 if let Some((older, copies)) = self.random.choice(&self.manifests) => {
+                // With the newer files gone too, that is a whole backup of an earlier day.
+                self.copies
+                    .iter_mut()
+                    .for_each(|(partition, own)| own.extend(copies[partition].clone()));
                 self.sandbox.write(manifest, older)
             }
             _ if self.random.bool() => self.sandbox.write(manifest, "{\"version\": 2, \"tab"),
@@ -214,7 +220,8 @@ impl History {
         }
         self.may_fail = true;
         self.knows_zone &= kind < 6;
-        assert!(!(1..=4).contains(&kind) || !self.check(false), "the check missed it");
+        let must_be_seen = (1..=4).contains(&kind) && !part.starts_with("_staged");
+        assert!(!must_be_seen || !self.check(false), "the check missed it");
     }
 
     /// Moves out of the lake what an error would tell the user to.
@@ -296,18 +303,22 @@ impl History {
         };
         let announced =
             forecast.as_ref().map(|ran| listed(ran, "  would delete lake/")).unwrap_or_default();
-        let is_foreseen = forecast.is_none_or(|ran| !ran.stderr().contains("was interrupted"));
         let kept: BTreeSet<_> = after.values().collect();
+        // A damaged file that never entered a table may be written again.
         for (path, _) in before.iter().filter(|(_, bytes)| !kept.contains(bytes)) {
-            assert!(announced.contains(path) || !is_foreseen, "{path:?} is lost");
+            assert!(
+                announced.contains(path) || self.has_decayed && path.starts_with("_staged"),
+                "{path:?} is lost"
+            );
         }
-        if has_succeeded && is_foreseen {
+        if has_succeeded {
             assert_eq!(listed(&ran, "  deleted lake/"), announced);
         }
 
         self.has_accepted |= flags.contains("--dismiss") || flags.contains("--adopt");
         for partition in PARTITIONS {
-            let wanted = self.rows_of_source(partition).or(prunes.then(Rows::new));
+            let is_pruned = announced.iter().any(|path| path.parent() == Some(partition.as_ref()));
+            let wanted = self.rows_of_source(partition).or(is_pruned.then(Rows::new));
             let (copies, is_gone) =
                 (self.copies.get_mut(partition).unwrap(), !self.sources.contains_key(partition));
             let Some(wanted) = wanted else { continue };
@@ -325,7 +336,8 @@ impl History {
         self.knows_zone |= has_succeeded;
         self.has_decayed &= !(has_succeeded && overwrites);
         self.may_fail = !has_succeeded || self.has_decayed;
-        self.manifests.extend(fs::read(self.sandbox.path("lake/_manifest.json")));
+        let manifest = fs::read(self.sandbox.path("lake/_manifest.json"));
+        self.manifests.extend(manifest.map(|manifest| (manifest, self.copies.clone())));
         let is_sound = self.check(has_succeeded);
         assert!(
             is_sound || !has_succeeded || self.has_decayed,
@@ -385,7 +397,7 @@ impl History {
                     "",
                     "",
                     "--overwrite",
-                    "--prune",
+                    "--prune --table t --table u",
                     "--part-size 1K",
                     "--part-size 1M --codec zstd",
                 ];

@@ -69,7 +69,9 @@ fn a_partition_whose_source_has_gone_stays_and_new_ones_arrive() {
     }
     sandbox.purge("wh/s");
     assert_has(&sandbox.migrate("").succeeds(), "kept 3 partitions");
-    sandbox.migrate("--prune").fails(1, "whole folder has gone");
+    sandbox.migrate("--prune").fails(1, "or are not mounted");
+    fs::create_dir(sandbox.path("wh/s")).unwrap();
+    sandbox.migrate("--prune --dismiss s").fails(1, "or are not mounted");
     assert_eq!(sandbox.rows("s"), "1,1 2,1 3,2 4,2 5,3");
     sandbox.check("").succeeds();
     assert_has(&sandbox.migrate("--prune --table s").succeeds(), "ok, 0 rows in 1 file");
@@ -82,10 +84,13 @@ fn only_pruning_deletes_and_a_dry_run_lists_exactly_what() {
     sandbox.purge("wh/s/y=1");
     sandbox.rename("wh/s/y=2/000000_0", "wh/s/y=2/000001_0");
     assert_has(&sandbox.migrate("").succeeds(), "replaced 2 rows; retired 1 file to _retired/s");
-    assert_eq!([sandbox.rows("s"), sandbox.rows("_retired/s")], ["1,1 2,1 3,2 4,2", "3,2 4,2"]);
+    assert_eq!(
+        [sandbox.rows("s"), sandbox.rows("_retired/s/0001")],
+        ["1,1 2,1 3,2 4,2", "3,2 4,2"]
+    );
 
     sandbox.write("lake/_retired/s/mine.parquet", "mine");
-    let retired = old.replace("lake/", "lake/_retired/");
+    let retired = old.replace("lake/s/", "lake/_retired/s/0001/");
     let plan = sandbox.migrate("--prune --dry-run").succeeds();
     let listed: Vec<_> =
         plan.lines().filter_map(|line| line.strip_prefix("  would delete ")).collect();
@@ -134,7 +139,8 @@ fn fewer_rows_replace_a_partition_only_on_request() {
     sandbox.migrate("").fails(1, "y=2 now has 0 rows");
     sandbox.migrate("--overwrite").succeeds();
     assert_eq!(sandbox.rows("s"), "1,1");
-    assert_eq!(sandbox.rows("_retired/s"), "1,1 2,1 3,2 4,2 7,2 8,2 9,2");
+    let generations = ["0001", "0002"].map(|run| sandbox.rows(&format!("_retired/s/{run}")));
+    assert_eq!(generations, ["3,2 4,2", "1,1 2,1 7,2 8,2 9,2"]);
 }
 
 #[test]
@@ -158,7 +164,7 @@ fn a_loss_stays_on_record_until_it_is_dismissed() {
     sandbox.purge("wh/s/y=1");
     sandbox.rename(&file, "backup");
     sandbox.write("wh/s/y=3/000000_0", "5\n");
-    for flags in ["", "--overwrite", "--adopt"] {
+    for flags in ["", "--overwrite", "--adopt", "--prune"] {
         sandbox.migrate(flags).fails(1, "--dismiss s gives up its 2 rows");
         sandbox.check("").fails(1, "the file is missing");
     }
@@ -173,20 +179,68 @@ fn a_loss_stays_on_record_until_it_is_dismissed() {
     );
     sandbox.check("").fails(1, "not a Parquet file");
     assert_has(&sandbox.migrate("--dismiss s").succeeds(), "dismissed the loss of 2 rows");
-    assert_eq!(sandbox.text(sandbox.only_file("_retired/s/y=1")), "damaged");
+    assert_eq!(sandbox.text(sandbox.only_file("_retired/s/0001/_damaged/y=1")), "damaged");
     sandbox.check("").succeeds();
 }
 
 #[test]
 fn a_partition_that_went_before_all_of_it_arrived_is_a_loss() {
+    for (partition, file) in [("y=1", "added"), ("y=1", "000000_0"), ("y=3", "new")] {
+        let sandbox = migrated();
+        sandbox.write(format!("wh/s/{partition}/{file}"), "1\n2\nbad\n");
+        sandbox.migrate("").fails(1, "expected an integer");
+        if file == "000000_0" {
+            assert_has(&sandbox.check("").succeeds(), "whose newer source has not arrived (y=1)");
+        }
+        sandbox.purge(&format!("wh/s/{partition}"));
+        for flags in ["", "--prune"] {
+            sandbox
+                .migrate(flags)
+                .fails(1, &format!("{partition} went before all of it was migrated"));
+            sandbox.check("").fails(1, "not complete");
+        }
+        sandbox.migrate("--dismiss s").succeeds();
+        assert_eq!(sandbox.rows("s"), "1,1 2,1 3,2 4,2");
+        assert!(!sandbox.migrate("--dismiss s").succeeds().contains("dismissed"));
+    }
+}
+
+#[test]
+fn a_source_that_was_cut_and_then_went_is_no_loss() {
     let sandbox = migrated();
-    sandbox.write("wh/s/y=1/000001_0", "bad\n");
-    sandbox.migrate("").fails(1, "expected an integer");
+    sandbox.write("wh/s/y=1/000000_0", "1");
+    sandbox.migrate("").fails(1, "now has 1 row");
     sandbox.purge("wh/s/y=1");
-    sandbox.migrate("").fails(1, "y=1 went before all of it was migrated");
-    sandbox.check("").fails(1, "not complete");
-    sandbox.migrate("--dismiss s").succeeds();
-    assert_eq!(sandbox.rows("s"), "1,1 2,1 3,2 4,2");
+    assert_has(&sandbox.migrate("").succeeds(), "ok, 4 rows");
+}
+
+#[test]
+fn a_table_with_a_damaged_file_is_not_pruned() {
+    let sandbox = migrated();
+    sandbox.migrate("--codec zstd").succeeds();
+    sandbox.write(sandbox.only_file("s/y=1"), "damaged");
+    let ran = sandbox.check("--prune");
+    ran.fails(1, "not a Parquet file");
+    assert_has(&ran.stdout(), "not pruned");
+    assert_eq!(sandbox.rows("_retired/s/0001"), "1,1 2,1 3,2 4,2");
+}
+
+#[test]
+fn a_table_is_dropped_and_a_lake_moved_with_no_warehouse() {
+    let sandbox = migrated();
+    sandbox.write("t.sql", format!("{TABLE} CREATE TABLE t (id int)"));
+    sandbox.write("wh/t/0", "1\n");
+    sandbox.migrate("--codec zstd").succeeds();
+    sandbox.purge("lake/s");
+    sandbox.check("--dismiss s --prune").succeeds();
+    assert_eq!(sandbox.names("lake"), [".lock", "_manifest.json", "_tables.sql", "t"]);
+    sandbox.rename("lake", "moved");
+    sandbox.seqmill("migrate --check moved --adopt").succeeds();
+    assert_has(&sandbox.text("moved/_tables.sql"), "moved/t'");
+    sandbox.write("moved/other/x.parquet", "mine");
+    for flags in ["", "--prune"] {
+        sandbox.seqmill(&format!("migrate --check moved {flags}")).fails(1, "other/x.parquet");
+    }
 }
 
 #[test]
@@ -263,9 +317,34 @@ fn partitions_without_a_source_follow_the_tables_new_columns() {
     assert_has(&sandbox.migrate("").succeeds(), "2 files finished earlier");
 
     sandbox.write("t.sql", TABLE.replace("id int", "renamed bigint, note string"));
-    sandbox.migrate("").fails(1, "'id' that the table lacks");
+    sandbox.migrate("--hive-nulls").succeeds();
+    assert_has(&sandbox.json_of("lake/s"), r#"{"renamed":1,"note":null,"y":"1"}"#);
+
+    // No remembered flag changes the last copy, and nothing with the new columns enters meanwhile.
+    sandbox.write("t.sql", TABLE.replace("id int", "renamed date"));
+    sandbox.write("wh/s/y=3/000000_0", "2020-01-01\n");
+    sandbox.migrate("").fails(1, "do not fit the table's new columns");
     sandbox.check("").succeeds();
+    assert_eq!(sandbox.rows("s"), r"1,\N,1 2,\N,1 3,\N,2 4,\N,2");
+    assert_has(&sandbox.migrate("--overwrite").succeeds(), "changed values");
     sandbox.convert("lake/s -o still_one_schema.parquet");
+}
+
+#[test]
+fn a_source_that_comes_back_is_compared_with_its_rewritten_copy() {
+    let sandbox = migrated();
+    let as_text = TABLE.replace("id int", "id string");
+    sandbox.write("wh/s/y=1/000000_0", "007\n2\n");
+    sandbox.write("t.sql", &as_text);
+    sandbox.migrate("").succeeds();
+    sandbox.rename("wh/s/y=1", "away");
+    for ddl in [TABLE, &as_text] {
+        sandbox.write("t.sql", ddl);
+        sandbox.migrate("").succeeds();
+    }
+    sandbox.rename("away", "wh/s/y=1");
+    sandbox.migrate("").succeeds();
+    assert_eq!(sandbox.rows("s"), "007,1 2,1 3,2 4,2");
 }
 
 #[test]
@@ -277,10 +356,16 @@ fn new_partition_columns_never_double_rows() {
     sandbox.migrate("").succeeds();
     assert_eq!(sandbox.rows("s"), "1,01 2,01 3,2 4,2");
 
+    sandbox.rename("wh/s/y=01/000000_0", "wh/s/y=01/compacted");
+    sandbox.write("t.sql", TABLE);
+    sandbox.migrate("").succeeds();
+    assert_eq!(sandbox.rows("s"), "1,1 2,1 3,2 4,2");
+
     sandbox.write("t.sql", TABLE.replace("y int", "year int"));
     sandbox.rename("wh/s/y=01", "wh/s/year=1");
     sandbox.rename("wh/s/y=2", "wh/s/year=2");
-    sandbox.migrate("").fails(1, "--overwrite");
+    sandbox.migrate("").fails(1, "y=1 cannot stay under the table's new partition columns");
+    assert_eq!(sandbox.names("lake/s"), ["_SUCCESS", "y=1", "y=2"]);
     sandbox.migrate("--overwrite").succeeds();
     assert_eq!(sandbox.names("lake/s"), ["_SUCCESS", "year=1", "year=2"]);
 }
@@ -329,13 +414,45 @@ fn a_manifest_that_is_cut_missing_or_old_is_made_again_from_the_files() {
 }
 
 #[test]
+fn adopting_neither_mixes_generations_nor_hides_a_loss() {
+    let sandbox = migrated();
+    let (old, manifest) = (sandbox.only_file("s/y=1"), sandbox.read("lake/_manifest.json"));
+    let bytes = sandbox.read(&old);
+    sandbox.write("wh/s/y=1/000000_0", "1\n2\n5\n");
+    sandbox.migrate("").succeeds();
+    sandbox.purge("wh/s");
+    sandbox.write(&old, bytes);
+    sandbox.write("lake/_manifest.json", manifest);
+    sandbox.check("--adopt").fails(1, "was once replaced");
+    for path in [&old, "lake/_manifest.json"] {
+        fs::remove_file(sandbox.path(path)).unwrap();
+    }
+    assert_has(&sandbox.migrate("--adopt").succeeds(), "ok, 5 rows in 2 files");
+
+    let sandbox = migrated();
+    let file = sandbox.only_file("s/y=1");
+    for rows in ["1\n2\n5\n", "1\n2\n"] {
+        sandbox.write("wh/s/y=1/000000_0", rows);
+        sandbox.migrate("--overwrite").succeeds();
+    }
+    fs::remove_file(sandbox.path(file)).unwrap();
+    sandbox.check("--adopt").fails(1, "the file is missing");
+}
+
+#[test]
 fn a_lake_that_has_forgotten_its_zone_asks_for_it() {
-    let sandbox = with_times();
-    sandbox.migrate("--time-zone Asia/Tokyo").succeeds();
-    fs::remove_file(sandbox.path("lake/_manifest.json")).unwrap();
-    sandbox.migrate("--adopt").fails(1, "no record of the zone");
-    assert_has(&sandbox.migrate("--time-zone Asia/Tokyo").succeeds(), "2 files finished earlier");
-    assert_eq!(sandbox.rows("s"), RIGHT_TIMES);
+    for (partition, added) in [("y=2", ""), ("y=3", " 2020-01-01 20:00:00,3")] {
+        let sandbox = with_times();
+        sandbox.migrate("--time-zone Asia/Tokyo").succeeds();
+        fs::remove_file(sandbox.path("lake/_manifest.json")).unwrap();
+        sandbox.rename("wh/s/y=2", &format!("wh/s/{partition}"));
+        sandbox.migrate("--adopt").fails(1, "no record of the zone");
+        assert_has(
+            &sandbox.migrate("--time-zone Asia/Tokyo").succeeds(),
+            "2 files finished earlier",
+        );
+        assert_eq!(sandbox.rows("s"), format!("{RIGHT_TIMES}{added}"));
+    }
 }
 
 #[test]

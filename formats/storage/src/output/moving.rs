@@ -46,7 +46,12 @@ impl Storage {
                 result => return result.map_err(|error| failed("move", from, error)),
             }
         }
-        self.copy_file(self, from, to, &OutputOptions::default())?;
+        if self.status(to)?.is_some() {
+            return Err(already_exists(to));
+        }
+        // This leaves no claim on S3 that would stop the move from being repeated after a kill.
+        let unclaimed = OutputOptions { overwrite: true, ..OutputOptions::default() };
+        self.copy_file(self, from, to, &unclaimed)?;
         self.remove(from)
     }
 

@@ -110,7 +110,11 @@ impl Target {
             let displaced = if exists {
                 self.replace(&mut renames)?
             } else {
-                renames.rename(&self.staged(), &self.path, Existing::Refuse)?;
+                // To refuse a name, S3 needs a claim, which a kill would leave behind.
+                let may_replace =
+                    self.overwrite && self.kind == Kind::File && !self.store().has_folders();
+                let existing = if may_replace { Existing::Replace } else { Existing::Refuse };
+                renames.rename(&self.staged(), &self.path, existing)?;
                 None
             };
             if has_sidecar {

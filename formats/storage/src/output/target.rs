@@ -24,7 +24,7 @@ pub(super) struct Target {
     pub path: PathBuf,
     /// Whether the output is a file or a folder.
     pub kind: Kind,
-    overwrite: bool,
+    pub overwrite: bool,
     is_intermediate: bool,
     pub work: WorkFolder,
 }
