@@ -74,7 +74,7 @@ pub struct Args {
     /// Take the lake's files as they are, if the manifest is lost or old or the warehouse has moved
     #[arg(long)]
     adopt: bool,
-    /// Print the plan, and write nothing
+    /// Print the plan, and change nothing in the lake
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

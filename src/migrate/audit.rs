@@ -1,13 +1,13 @@
 //! Comparing a table's folders with its entry, before a run decides anything.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use seqmill_core::{Error, Result, counted};
 
 use super::adopt::adopt_files;
 use super::holdings::{Holdings, Retirement, Stock};
 use super::lake::Place;
-use super::manifest::{Part, Receipt, TableEntry};
+use super::manifest::{Part, Receipt, TableEntry, partition_of};
 use super::{Migrator, proof};
 
 /// What is wrong with files of one folder, by their paths.
@@ -42,13 +42,19 @@ impl Audit {
         };
         stock.table.require_no_strays(entry)?;
 
+        // A retired file is pruned only if what replaced it is still sound.
+        let replaced = stock.replaced().into_keys().filter(|_| options.prune);
+        let replaced: HashSet<_> = replaced.map(partition_of).collect();
+        let is_trusted = |part: &Part| {
+            part.hash.is_some() && !every_file && !replaced.contains(partition_of(&part.path))
+        };
         let faults_in = |holdings: &Holdings, receipts: &mut [Receipt]| {
             let mut faults = Faults::new();
             for part in receipts.iter_mut().flat_map(|receipt| &mut receipt.parts) {
                 let path = holdings.folder.join(&part.path);
                 let found = match holdings.files.get(&part.path).map(|it| it.version.to_string()) {
                     None => Err(proof::missing(&path)),
-                    version if version == part.version && part.hash.is_some() && !every_file => {
+                    version if version == part.version && is_trusted(part) => {
                         continue;
                     }
                     _ => proof::compare(&path, part, &lake.storage, &settings.resources)?,
@@ -120,7 +126,7 @@ pub(super) fn offer_to_give_up(fault: Error, table: &str, part: &Part) -> String
 
 /// What to say of a missing or damaged file where the sources are not at hand.
 pub(super) fn advise_mending(fault: Error, table: &str, part: &Part) -> String {
-    let hint = "restore it from a backup, or migrate again without it while its source exists";
+    let hint = "unless an adopted file has replaced it, restore it from a backup, or migrate again without it";
     offer_to_give_up(fault.with_hint(hint), table, part)
 }
 

@@ -81,7 +81,7 @@ pub fn check_with(path: &Path, options: &CheckOptions, settings: &Settings) -> R
             report.failures = [entry.failures.clone(), faults].concat();
             errors.extend(holdings.require_no_strays(entry).err());
             errors.extend(
-                (!entry.complete || (entry.is_declared() && !holdings.has_success))
+                (!entry.is_whole() || (entry.is_declared() && !holdings.has_success))
                     .then(|| incomplete(name)),
             );
         }

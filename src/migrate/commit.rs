@@ -149,11 +149,12 @@ impl TablePlan {
                 arriving.extend(change.arriving);
             }
         }
-        entry.failures = if entry.complete { Vec::new() } else { intent.failures.clone() };
         if !is_blocked {
             intent.declare(entry);
         }
         self.swap(entry, &leaving, (&arriving, &waiting));
+        let may_lack_rows = !entry.complete || entry.lacks_partitions() || self.intent.keeps_staged;
+        entry.failures = if may_lack_rows { self.intent.failures.clone() } else { Vec::new() };
         let is_new =
             |path: &&String| !doomed.contains(*path) && !self.audit.retired.contains(*path);
         self.intent.report.newly_retired_files = entry.retired.iter().filter(is_new).count();

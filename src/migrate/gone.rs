@@ -1,12 +1,16 @@
 //! Deciding what becomes of a partition whose source has no files.
 
-use seqmill_core::{Error, Result};
+use std::collections::HashSet;
+
+use seqmill_core::{Error, Printable, Result};
 use seqmill_dataset::Format;
+use seqmill_hive::StoredAs;
 
 use super::audit::offer_dismissal;
+use super::columns::ColumnChange;
 use super::commit::{Change, partition_in_words};
 use super::lake::Place;
-use super::manifest::Source;
+use super::manifest::{Source, TableEntry, fingerprint};
 use super::partition::{PartitionPlanner, Receipts};
 use super::unit::{Rewrite, Unit};
 use super::{Migrator, proof};
@@ -17,6 +21,12 @@ impl PartitionPlanner<'_> {
             |&index: &usize| self.listing.respelled(self.entry.units[index].partition()).is_none();
         if self.replaces_table || held.live.iter().any(is_misfit) {
             self.plan_removal(partition, held);
+        } else if let Some(change) = self.finished_change(partition, &held)? {
+            self.intent
+                .report
+                .gone_partitions
+                .extend((!self.intent.prunes).then(|| partition.into()));
+            self.intent.changes.insert(partition.into(), change);
         } else if !self.report_shortfall(partition, &held) && !held.live.is_empty() {
             self.intent.report.gone_partitions.push(partition.into());
             if self.intent.prunes {
@@ -48,6 +58,41 @@ impl PartitionPlanner<'_> {
         }
     }
 
+    /// The change that was waiting when the source went, if all of it had been proven by then.
+    fn finished_change(&mut self, partition: &str, held: &Receipts) -> Result<Option<Change>> {
+        let TableEntry { units, staged, awaited, .. } = &mut *self.entry;
+        let Some(awaited) = awaited.get(partition).filter(|_| !held.staged.is_empty()) else {
+            return Ok(None);
+        };
+        let new = || held.staged.iter().flat_map(|&index| &staged[index].sources);
+        let paths: HashSet<_> = new().map(|source| &source.path).collect();
+        let is_replaced =
+            |index: &usize| units[*index].sources.iter().any(|it| paths.contains(&it.path));
+        // The staged files stand for all of its sources, or for all but those of some units.
+        let (leaving, kept): (Vec<_>, Vec<_>) = match fingerprint(new()) == *awaited {
+            true => (held.live.clone(), Vec::new()),
+            false => held.live.iter().copied().partition(is_replaced),
+        };
+        if fingerprint(new().chain(kept.iter().flat_map(|&at| &units[at].sources))) != *awaited {
+            return Ok(None);
+        }
+        for (receipts, indexes, place) in
+            [(staged, &held.staged, Place::Staged), (&mut *units, &kept, Place::Table)]
+        {
+            for &index in indexes {
+                let receipt = &mut receipts[index];
+                if !self.audit.is_sound(receipt, place)
+                    || self.judge.has_other_columns(receipt, place)?
+                {
+                    return Ok(None);
+                }
+            }
+        }
+        let kept_rows = kept.iter().map(|&index| units[index].rows()).sum();
+        let arriving = held.staged.clone();
+        Ok(Some(Change { leaving, arriving, kept_rows, may_lose_rows: true, ..Change::default() }))
+    }
+
     /// Fails a partition whose source went with rows that had not arrived, and says whether it did.
     fn report_shortfall(&mut self, partition: &str, held: &Receipts) -> bool {
         if self.entry.awaited.get(partition).is_none_or(|awaited| *awaited == self.arrived(held)) {
@@ -65,7 +110,7 @@ impl PartitionPlanner<'_> {
     }
 
     fn plan_keeping(&mut self, partition: &str, live: Vec<usize>) -> Result<()> {
-        let (mut change, mut is_read_otherwise) = (Change::default(), false);
+        let (mut leaving, mut is_read_otherwise) = (Vec::new(), false);
         for index in live {
             let receipt = &mut self.entry.units[index];
             let known = receipt.reading.as_ref().and_then(|key| self.entry.readings.get(key));
@@ -75,30 +120,44 @@ impl PartitionPlanner<'_> {
             }
             if !self.audit.is_sound(receipt, Place::Table) {
                 // Losses have been reported, so these files had no rows.
-                change.leaving.push(index);
+                leaving.push(index);
             } else if self.judge.has_other_columns(receipt, Place::Table)? {
                 self.intent.all_or_nothing = true;
-                self.intent.units.push(self.rewriting_unit(partition, index)?);
-                change.leaving.push(index);
+                self.plan_rewriting(partition, index)?;
+                leaving.push(index);
             } else {
                 self.intent.report.kept_files += receipt.parts.len();
             }
         }
         self.intent.report.partitions_read_otherwise += usize::from(is_read_otherwise);
-        if !change.leaving.is_empty() {
-            self.intent.changes.insert(partition.into(), change);
+        if !leaving.is_empty() {
+            let change = self.intent.changes.entry(partition.into()).or_default();
+            (change.leaving, change.may_lose_rows) = (leaving, true);
         }
         Ok(())
     }
 
     /// Readers take the first file's columns for all, so files without a source get the new columns
     /// from their own rows. They are the last copy, so no remembered flag lets a value change.
-    fn rewriting_unit(&self, partition: &str, index: usize) -> Result<Unit> {
+    fn plan_rewriting(&mut self, partition: &str, index: usize) -> Result<()> {
         let Migrator { lake, settings, .. } = self.migrator;
         let (parts, folder) = (&self.entry.units[index].parts, &self.audit.stock.table.folder);
         let file = proof::open(&folder.join(&parts[0].path), &lake.storage, &settings.resources)?;
-        let old = Vec::from_iter(file.schema(false)?.fields().iter().map(|it| it.name().clone()));
-        let new = Vec::from_iter(self.recipe.table.columns().into_iter().map(|(name, _)| name));
+        let table = &self.recipe.table;
+        let is_positional = !table.is_json() && table.stored_as() != Some(StoredAs::Parquet);
+        let columns =
+            ColumnChange::between(&*file.schema(false)?, &*self.recipe.schema()?, is_positional)?;
+        if !columns.at_risk.is_empty() && !settings.overwrite {
+            let names = Printable::new(&columns.at_risk.join(", ")).to_string();
+            let message = format!(
+                "the new columns may change or drop the values of {names} where the source has gone"
+            );
+            let error = Error::conflict(message)
+                .in_file(folder)
+                .with_remedy("overwrite", "allows that, and retires the earlier files");
+            self.intent.fail(partition, format!("{error:#}"));
+            return Ok(());
+        }
         let sources = parts.iter().map(|part| Source {
             path: part.path.as_str().into(),
             start: 0,
@@ -106,24 +165,12 @@ impl PartitionPlanner<'_> {
             size: part.size,
             version: part.version.as_deref().unwrap_or_default().into(),
         });
-        Ok(Unit {
+        self.intent.units.push(Unit {
             flags: self.recipe.flags.allowing_changes(settings.overwrite)?,
             sources: sources.collect(),
-            rewrite: Some(Rewrite { receipt: index, stored_names: stored_names(&old, &new) }),
+            rewrite: Some(Rewrite { receipt: index, stored_names: columns.stored_names }),
             ..self.unit(partition, folder, Format::Parquet)?
-        })
+        });
+        Ok(())
     }
-}
-
-/// What each of the `new` columns is called among the `old`. A new name in the place of one that
-/// has gone is that column renamed, as Hive reads it from text.
-fn stored_names(old: &[String], new: &[String]) -> Vec<String> {
-    let has = |names: &[String], name: &String| {
-        names.iter().any(|it| it.to_lowercase() == name.to_lowercase())
-    };
-    let stored = |(place, name): (usize, &String)| match old.get(place) {
-        Some(earlier) if !has(old, name) && !has(new, earlier) => earlier.clone(),
-        _ => name.clone(),
-    };
-    new.iter().enumerate().map(stored).collect()
 }

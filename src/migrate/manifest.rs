@@ -23,7 +23,7 @@ pub(super) struct Manifest {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct TableEntry {
-    /// Whether the table is whole: no partition is being filled, and none is known to lack rows for good.
+    /// Whether no partition is being filled, and none is known to lack rows for good.
     pub complete: bool,
     /// The database that the DDL names.
     pub database: Option<String>,
@@ -52,7 +52,7 @@ pub(super) struct TableEntry {
     /// Files of `units` that have yet to move into the table.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub arriving: BTreeSet<String>,
-    /// Why it is not complete.
+    /// Why it is not whole.
     pub failures: Vec<String>,
 }
 
@@ -159,6 +159,20 @@ impl TableEntry {
         self.complete && !self.units.is_empty()
     }
 
+    /// Whether it is complete, and no later run has found or suspected partitions that it lacks.
+    pub fn is_whole(&self) -> bool {
+        self.complete && self.failures.is_empty() && !self.lacks_partitions()
+    }
+
+    pub fn lacks_partitions(&self) -> bool {
+        let held: BTreeSet<_> = self.units.iter().map(Receipt::partition).collect();
+        self.awaited.keys().any(|partition| !held.contains(partition.as_str()))
+    }
+
+    pub fn note_failure(&mut self, error: &Error) {
+        self.failures = vec![format!("{error:#}")];
+    }
+
     /// Whether files have yet to move to where the entry says that they are.
     pub fn is_moving(&self) -> bool {
         !self.leaving.is_empty() || !self.arriving.is_empty()
@@ -173,6 +187,11 @@ impl Receipt {
     /// The folders of its partition, such as `year=2024`.
     pub fn partition(&self) -> &str {
         self.parts.first().map_or("", |part| partition_of(&part.path))
+    }
+
+    /// Whether nothing is known of its files but their rows.
+    pub fn is_adopted(&self) -> bool {
+        self.sources.is_empty() && self.reading.is_none()
     }
 
     /// Whether its file is only there to name the columns of a table without rows.

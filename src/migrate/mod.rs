@@ -20,6 +20,7 @@
 mod adopt;
 mod audit;
 mod check;
+mod columns;
 mod commit;
 mod coverage;
 mod flags;

@@ -116,7 +116,7 @@ impl PartitionPlanner<'_> {
             self.intent.all_or_nothing |= verdict == Verdict::ReadOtherwise;
             match verdict {
                 Verdict::Current => current.push((Place::Table, index)),
-                Verdict::Outdated if receipt.sources.is_empty() && receipt.reading.is_none() => {
+                Verdict::Outdated if receipt.is_adopted() => {
                     adopted.push(index);
                 }
                 Verdict::Broken => {}
@@ -264,7 +264,7 @@ impl PartitionPlanner<'_> {
             + placeholders.len();
         let mut is_needed = going == self.entry.units.len()
             && self.intent.units.is_empty()
-            && changes().all(|change| change.arriving.is_empty() && !change.is_filling);
+            && changes().all(|change| change.arriving.is_empty() && !change.has_failed);
         let schema = self.recipe.for_placeholder().schema()?;
         for index in placeholders {
             let receipt = &self.entry.units[index];
@@ -292,11 +292,16 @@ impl PartitionPlanner<'_> {
     /// Fails the partition if it has lost rows that no source can give again, and says whether it has.
     pub fn report_losses(&mut self, partition: &str, held: &Receipts) -> bool {
         let receipts = held.live.iter().map(|&index| &self.entry.units[index]);
+        let is_adopted = |it: &Receipt| it.is_adopted() && self.audit.is_sound(it, Place::Table);
+        let hint = match receipts.clone().any(is_adopted) {
+            true => "its source has gone, but an adopted file beside it may have replaced it",
+            false => "its source has gone, so restore it from a backup",
+        };
         let damaged = receipts.filter(|receipt| !self.audit.is_sound(receipt, Place::Table));
         let lost = damaged.filter(|receipt| self.listing.lacks_sources_of(receipt));
         let faults = lost.flat_map(|receipt| self.audit.faults_of(receipt));
         let losses = faults.filter(|(part, _)| part.rows > 0).map(|(part, fault)| {
-            let fault = fault.with_hint("its source has gone, so restore it from a backup");
+            let fault = fault.with_hint(hint);
             offer_to_give_up(fault, self.name, part)
         });
         let mut losses: Vec<_> = losses.collect();

@@ -131,7 +131,7 @@ impl Plan {
                 Ok(plan) => {
                     pruning.insert(name.clone(), plan.commit(entry, settings.overwrite));
                 }
-                Err(error) if !entry.complete => entry.failures = vec![format!("{error:#}")],
+                Err(error) if !entry.complete => entry.note_failure(error),
                 Err(_) => {}
             }
         }

@@ -49,7 +49,7 @@ impl TablePlanner<'_> {
         };
         let replaces_table = is_there && self.is_another_table(&root, entry)?;
         let remembered_flags = entry.flags.update(&Flags::given(options, settings));
-        let table = table?;
+        let table = table.inspect_err(|error| entry.note_failure(error))?;
         let audit =
             Audit::take(self.migrator, self.name, entry, self.dismisses || settings.overwrite)?;
         self.recall_timestamp_unit(&audit, entry)?;
@@ -57,8 +57,11 @@ impl TablePlanner<'_> {
 
         let reading = recipe.flags.read_options(recipe.table.clone(), settings)?;
         let roots = if is_there { slice::from_ref(&root) } else { &[] };
-        let dataset = Dataset::open(roots, reading, &settings.storage, &settings.resources)?;
-        let listing = Listing::of(&dataset, &root, &recipe)?;
+        let dataset = Dataset::open(roots, reading, &settings.storage, &settings.resources);
+        // Nobody knows what sources that cannot be listed may hold, so that stays on record.
+        let dataset = dataset.inspect_err(|error| entry.note_failure(error))?;
+        let listing =
+            Listing::of(&dataset, &root, &recipe).inspect_err(|error| entry.note_failure(error))?;
         for (format, has_changes) in
             listing.formats().iter().flat_map(|it| [(it, false), (it, true)])
         {
@@ -128,10 +131,11 @@ impl TablePlanner<'_> {
         let audit = Audit::take(self.migrator, self.name, entry, every_file || self.dismisses)?;
         let (mut intent, folder) = (Intent::default(), audit.stock.table.folder.clone());
         if self.dismisses {
-            let had_failed = !entry.complete || !entry.awaited.is_empty();
+            let had_failed = !entry.is_whole() || !entry.awaited.is_empty();
             intent.report.dismissed_rows =
                 audit.dismiss(entry, |_| true).or(had_failed.then_some(0));
             entry.awaited.clear();
+            entry.failures.clear();
             entry.complete = true;
         } else {
             intent.keeps_staged = true;
@@ -144,7 +148,7 @@ impl TablePlanner<'_> {
         for (part, fault) in entry.units.iter().flat_map(|receipt| audit.faults_of(receipt)) {
             intent.lost_files.push(advise_mending(fault, self.name, part));
         }
-        if !entry.complete {
+        if !entry.is_whole() {
             intent.failures.clone_from(&entry.failures);
             intent.lost_files.push(format!("{:#}", incomplete(self.name).in_file(&folder)));
         }

@@ -150,16 +150,6 @@ impl<'a> Attempt<'a> {
             ErrorKind::Io(NotFound | PermissionDenied) => blames_source,
             // A store may answer at the next attempt.
             ErrorKind::Io(_) => blames_source && is_last,
-            ErrorKind::Invalid
-                if let Some(file) = error.file()
-                    && self.unit.rewrite.is_some() =>
-            {
-                let message =
-                    "its source has gone, and its values do not fit the table's new columns";
-                let error = Error::invalid(error.message()).context(message).in_file(file);
-                let effect = "changes them as Hive would, and retires this file";
-                return Ok(format!("{:#}", error.with_remedy("overwrite", effect)));
-            }
             _ => true,
         };
         if is_final { Ok(format!("{error:#}")) } else { Err(error) }

@@ -61,8 +61,9 @@ fn a_lake_on_hdfs_or_s3_is_made_checked_and_brought_up_to_date() {
         put_partition(&root, 1, 14_100);
         sandbox.seqmill(&migrate(&root, &lake)).succeeds();
         assert_same_rows(&sandbox, &root, &lake.join("t"));
-        let retired = format!("--count {}/_retired/t/0001", lake.display());
-        assert_eq!(sandbox.seqdump(&retired).succeeds(), "14000\n");
+        // The first split gives the same file as before, which stays.
+        let retired = format!("{}/_retired/t/0001 --columns id", lake.display());
+        assert!(sandbox.seqdump(&retired).succeeds().ends_with("\n13999\n"));
 
         Storage::default().remove(&lake.join("_manifest.json")).unwrap();
         let mend = format!("migrate --check {} --adopt --prune", lake.display());

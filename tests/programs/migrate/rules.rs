@@ -206,6 +206,70 @@ fn a_partition_that_went_before_all_of_it_arrived_is_a_loss() {
 }
 
 #[test]
+fn a_partition_that_was_proven_before_its_source_went_still_arrives() {
+    let sandbox = migrated();
+    sandbox.write("t.sql", TABLE.replace("id int", "id bigint"));
+    for (file, rows) in [("y=2/000000_0", "3\n4\n5\n"), ("y=3/0", "bad\n"), ("y=4/0", "7\n")] {
+        sandbox.write(format!("wh/s/{file}"), rows);
+    }
+    sandbox.migrate("").fails(1, "expected an integer");
+    sandbox.check("").fails(1, "expected an integer");
+    ["wh/s/y=2", "wh/s/y=4"].into_iter().for_each(|folder| sandbox.purge(folder));
+    sandbox.write("wh/s/y=3/0", "6\n");
+    assert_has(&sandbox.migrate("").succeeds(), "kept 2 partitions whose source has gone");
+    assert_eq!(sandbox.rows("s"), "1,1 2,1 3,2 4,2 5,2 6,3 7,4");
+    sandbox.check("").succeeds();
+}
+
+#[test]
+fn sources_that_could_not_be_listed_fail_the_check_until_a_run_has_listed_them() {
+    let sandbox = migrated();
+    sandbox.write("wh/s/y=3/0._COPYING_", "5\n");
+    sandbox.migrate("").fails(1, "an upload that has not finished");
+    for flags in ["", "--prune", ""] {
+        sandbox.check(flags).fails(1, "an upload that has not finished");
+    }
+    sandbox.rename("wh/s/y=3/0._COPYING_", "wh/s/y=3/0");
+    sandbox.migrate("").succeeds();
+    sandbox.check("").succeeds();
+}
+
+#[test]
+fn without_a_source_only_wider_columns_are_taken_unasked() {
+    let nested = "struct<a:array<int>,b:map<string,decimal(5,2)>>";
+    for (old, row, new, storage, is_safe) in [
+        (
+            nested,
+            "1",
+            "v struct<a:array<bigint>,b:map<string,decimal(7,3)>,c:int>",
+            "TEXTFILE",
+            true,
+        ),
+        (nested, "1", "v struct<renamed:array<int>,b:map<string,decimal(5,2)>>", "TEXTFILE", false),
+        ("decimal(5,2)", "1.25", "v double", "TEXTFILE", false),
+        ("int", "1", "w int", "TEXTFILE", true),
+        ("int", r#"{"v":1}"#, "w int", "JSONFILE", false),
+    ] {
+        let sandbox = Sandbox::new();
+        let declare = |column: &str| {
+            sandbox.write("t.sql", format!("CREATE TABLE s ({column}) STORED AS {storage}"))
+        };
+        declare(&format!("v {old}"));
+        sandbox.write("wh/s/0", row);
+        sandbox.migrate("").succeeds();
+        sandbox.purge("wh/s");
+        declare(new);
+        match is_safe {
+            true => assert!(
+                sandbox.migrate("").succeeds().contains("replaced 1 row")
+                    && sandbox.rows("s").contains('1')
+            ),
+            false => sandbox.migrate("").fails(1, "may change or drop the values of v"),
+        }
+    }
+}
+
+#[test]
 fn a_source_that_was_cut_and_then_went_is_no_loss() {
     let sandbox = migrated();
     sandbox.write("wh/s/y=1/000000_0", "1");
@@ -218,7 +282,11 @@ fn a_source_that_was_cut_and_then_went_is_no_loss() {
 fn a_table_with_a_damaged_file_is_not_pruned() {
     let sandbox = migrated();
     sandbox.migrate("--codec zstd").succeeds();
-    sandbox.write(sandbox.only_file("s/y=1"), "damaged");
+    let file = sandbox.only_file("s/y=1");
+    let modified = sandbox.path(&file).metadata().unwrap().modified().unwrap();
+    sandbox.write(&file, vec![0; sandbox.read(&file).len()]);
+    fs::File::open(sandbox.path(&file)).unwrap().set_modified(modified).unwrap();
+    assert_has(&sandbox.migrate("--prune --dry-run").succeeds(), "not pruned");
     let ran = sandbox.check("--prune");
     ran.fails(1, "not a Parquet file");
     assert_has(&ran.stdout(), "not pruned");
@@ -323,8 +391,10 @@ fn partitions_without_a_source_follow_the_tables_new_columns() {
     // No remembered flag changes the last copy, and nothing with the new columns enters meanwhile.
     sandbox.write("t.sql", TABLE.replace("id int", "renamed date"));
     sandbox.write("wh/s/y=3/000000_0", "2020-01-01\n");
-    sandbox.migrate("").fails(1, "do not fit the table's new columns");
-    sandbox.check("").succeeds();
+    for flags in ["--dry-run", ""] {
+        sandbox.migrate(flags).fails(1, "may change or drop the values of renamed");
+    }
+    sandbox.check("").fails(1, "not complete");
     assert_eq!(sandbox.rows("s"), r"1,\N,1 2,\N,1 3,\N,2 4,\N,2");
     assert_has(&sandbox.migrate("--overwrite").succeeds(), "changed values");
     sandbox.convert("lake/s -o still_one_schema.parquet");
@@ -340,7 +410,8 @@ fn a_source_that_comes_back_is_compared_with_its_rewritten_copy() {
     sandbox.rename("wh/s/y=1", "away");
     for ddl in [TABLE, &as_text] {
         sandbox.write("t.sql", ddl);
-        sandbox.migrate("").succeeds();
+        sandbox.migrate("").fails(1, "may change or drop the values of id");
+        sandbox.migrate("--overwrite").succeeds();
     }
     sandbox.rename("away", "wh/s/y=1");
     sandbox.migrate("").succeeds();
