@@ -155,7 +155,8 @@ impl PartitionPlanner<'_> {
         if !pieces.is_empty() {
             let whole = files.iter().flat_map(|file| Source::of(Piece::new(file, None), self.root));
             let awaited = fingerprint(whole);
-            match awaited == arrived {
+            // Until it has replaced this one, another table's partitions are not this one's to miss.
+            match awaited == arrived || self.replaces_table {
                 true => self.entry.awaited.remove(partition),
                 false => self.entry.awaited.insert(partition.into(), awaited),
             };

@@ -63,6 +63,16 @@ fn another_folder_replaces_a_table_only_on_request() {
 }
 
 #[test]
+fn a_replacement_by_another_table_that_fails_leaves_nothing_of_it() {
+    let sandbox =
+        warehouse(&[("a/t/d=1/0", "1,a\n"), ("b/t/d=2/0", "2,b\n"), ("b/t/d=3/0", "bad\n")]);
+    migrate(&sandbox, &[BY_DAY], "w/a").succeeds();
+    migrate(&sandbox, &[BY_DAY], "w/b --overwrite").fails(1, "expected an integer");
+    migrate(&sandbox, &[BY_DAY], "w/a").succeeds();
+    assert_eq!(sandbox.names("lake/t"), ["_SUCCESS", "d=1"]);
+}
+
+#[test]
 fn a_location_counts_for_more_than_the_name() {
     let sandbox = warehouse(&[("t/0", "old\n"), ("t_v2/0", "new\n")]);
     let at =
