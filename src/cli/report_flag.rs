@@ -56,7 +56,7 @@ impl ReportFlag {
         let Some(path) = self.path(settings) else { return Ok(ReportFile(None)) };
         outputs.iter().try_for_each(|output| require_apart(path, output))?;
         let inputs = inputs.iter().chain(&settings.partition_file).cloned().collect();
-        let options = OutputOptions { overwrite: true, inputs, ..OutputOptions::default() };
+        let options = OutputOptions { inputs, ..OutputOptions::replacing() };
         let storage = settings.storage.clone();
         let staged =
             Staged { file: storage.stage_file(path, &options)?, path: path.clone(), storage };

@@ -64,8 +64,12 @@ pub(super) fn recover_manifest(
 fn keep_damaged_manifest(lake: &Lake) -> Result<()> {
     let (from, storage) = (lake.path().join(MANIFEST), lake.storage.ignoring_crc(true));
     let name = format!("_manifest-{}.json", proof::hash_of(&from, &storage)?);
-    let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
-    storage.copy_file(&storage, &from, &lake.path().join(RETIRED).join(name), &replacing)
+    storage.copy_file(
+        &storage,
+        &from,
+        &lake.path().join(RETIRED).join(name),
+        &OutputOptions::replacing(),
+    )
 }
 
 /// Gives each file that has a migration's name a receipt, where it lies, and counts those in the table.

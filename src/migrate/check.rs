@@ -12,7 +12,7 @@ use super::audit::{advise_mending, incomplete, interrupted};
 use super::lake::{Lake, Place};
 use super::manifest::{Manifest, Part};
 use super::naming::find_in_lake;
-use super::{MigrateOptions, Migration, Migrator, TableReport, proof};
+use super::{MigrateOptions, Migration, Migrator, TableReport, proof, show_progress};
 use crate::Settings;
 
 /// What to check, and what to do to the lake meanwhile. The fields are those of [`MigrateOptions`].
@@ -135,8 +135,7 @@ impl Work for Checker<'_> {
         }
         // Each file is read for its rows, and then for its hash.
         let total = 2 * parts.iter().map(|(_, part)| part.size).sum::<u64>();
-        let (storage, before) = (settings.storage.clone(), settings.storage.bytes_read());
-        settings.progress.start("check", Some(total), move || storage.bytes_read() - before);
+        show_progress(settings, "check", Some(total));
         Ok(parts)
     }
 

@@ -1,7 +1,6 @@
 //! What new columns mean for a file that has older ones.
 
-use seqmill_arrow::arrow_schema::{DataType, Field};
-use seqmill_arrow::{Schema, shape_of};
+use seqmill_arrow::{Field, Schema, counts_nanoseconds, shape_of};
 use seqmill_core::Result;
 use seqmill_schema::Shape;
 
@@ -33,7 +32,8 @@ impl ColumnChange {
             let is_safe = match place.map(|place| new.field(place)) {
                 Some(now) => {
                     widens(&shape_of(field)?, &shape_of(now)?)
-                        && (counts_nanos(now) || !counts_nanos(field))
+                        && (counts_nanoseconds(now.data_type())
+                            || !counts_nanoseconds(field.data_type()))
                 }
                 None => false,
             };
@@ -45,15 +45,6 @@ impl ColumnChange {
 
 fn is_named(one: &str, other: &str) -> bool {
     one.to_lowercase() == other.to_lowercase()
-}
-
-fn counts_nanos(field: &Field) -> bool {
-    use seqmill_arrow::arrow_schema::TimeUnit::Nanosecond;
-    let alone = Schema::new([field.clone().into()]);
-    alone
-        .flattened_fields()
-        .iter()
-        .any(|it| matches!(it.data_type(), DataType::Timestamp(Nanosecond, _)))
 }
 
 fn widens(old: &Shape, new: &Shape) -> bool {

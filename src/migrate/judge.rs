@@ -75,10 +75,17 @@ impl<'a> Judge<'a> {
         Ok(false)
     }
 
+    /// Judges a receipt whose rows belong in `partition`.
+    ///
     /// Where the record leaves a doubt, the sources are read and compared with the files. A receipt
     /// that passes is brought up to date.
-    pub fn judge(&mut self, receipt: &mut Receipt, place: Place) -> Result<Verdict> {
-        let is_respelled = self.listing.partition_of(receipt) != receipt.partition();
+    pub fn judge(
+        &mut self,
+        receipt: &mut Receipt,
+        partition: &str,
+        place: Place,
+    ) -> Result<Verdict> {
+        let is_respelled = partition != receipt.partition();
         if is_respelled || self.has_other_columns(receipt, place)? {
             return Ok(Verdict::ReadOtherwise);
         }

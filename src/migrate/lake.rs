@@ -251,8 +251,7 @@ impl Lake {
     }
 
     fn write(&self, path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
-        let mut file = self.storage.stage_file(path, &replacing)?;
+        let mut file = self.storage.stage_file(path, &OutputOptions::replacing())?;
         fill(&mut file)?;
         file.commit()
     }

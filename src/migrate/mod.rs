@@ -166,6 +166,12 @@ pub fn migrate(
     Migrator::new(Some(warehouse), lake, options, settings).run()
 }
 
+/// Starts a phase whose progress is the bytes read.
+fn show_progress(settings: &Settings, phase: &'static str, total: Option<u64>) {
+    let (storage, before) = (settings.storage.clone(), settings.storage.bytes_read());
+    settings.progress.start(phase, total, move || storage.bytes_read() - before);
+}
+
 struct Migrator<'a> {
     /// With none, the run only looks after the lake.
     warehouse: Option<&'a Path>,
@@ -201,13 +207,8 @@ impl<'a> Migrator<'a> {
     }
 
     fn make_plan(&self) -> Result<Plan> {
-        self.show_progress("plan", None);
+        show_progress(self.settings, "plan", None);
         Plan::make(self)
-    }
-
-    fn show_progress(&self, phase: &'static str, total: Option<u64>) {
-        let (storage, before) = (self.settings.storage.clone(), self.settings.storage.bytes_read());
-        self.settings.progress.start(phase, total, move || storage.bytes_read() - before);
     }
 
     fn unit_memory(&self) -> usize {
@@ -224,7 +225,7 @@ impl Work for Migrator<'_> {
         let mut plan = self.make_plan()?;
         let units = plan.begin(&self.lake)?;
         let total = units.iter().flat_map(|unit| &unit.sources).map(|source| source.length).sum();
-        self.show_progress("migrate", Some(total));
+        show_progress(self.settings, "migrate", Some(total));
         *self.plan.lock().unwrap_or_else(PoisonError::into_inner) = Some(plan);
         Ok(units)
     }

@@ -111,7 +111,7 @@ impl PartitionPlanner<'_> {
             let receipt = &mut self.entry.units[index];
             let verdict = match self.replaces_table {
                 true => Verdict::ReadOtherwise,
-                false => self.judge.judge(receipt, Place::Table)?,
+                false => self.judge.judge(receipt, partition, Place::Table)?,
             };
             self.intent.all_or_nothing |= verdict == Verdict::ReadOtherwise;
             match verdict {
@@ -132,15 +132,14 @@ impl PartitionPlanner<'_> {
         for &index in &held.staged {
             let receipt = &mut self.entry.staged[index];
             if (receipt.losses.is_empty() || self.migrator.options.salvage)
-                && self.judge.judge(receipt, Place::Staged)? == Verdict::Current
+                && self.judge.judge(receipt, partition, Place::Staged)? == Verdict::Current
             {
                 current.push((Place::Staged, index));
             }
         }
         let pieces = self.open_pieces(dataset, files, &mut current)?;
 
-        let arrived = self.arrived(&held);
-        let mut leaving: HashSet<_> = held.live.into_iter().collect();
+        let mut leaving: HashSet<_> = held.live.iter().copied().collect();
         for (place, index) in current {
             self.intent.report.kept_files += self.receipt(place, index).parts.len();
             match place {
@@ -156,7 +155,7 @@ impl PartitionPlanner<'_> {
             let whole = files.iter().flat_map(|file| Source::of(Piece::new(file, None), self.root));
             let awaited = fingerprint(whole);
             // Until it has replaced this one, another table's partitions are not this one's to miss.
-            match awaited == arrived || self.replaces_table {
+            match awaited == self.arrived(&held) || self.replaces_table {
                 true => self.entry.awaited.remove(partition),
                 false => self.entry.awaited.insert(partition.into(), awaited),
             };
@@ -223,24 +222,15 @@ impl PartitionPlanner<'_> {
         files: &[&'b DataFile],
         current: &mut Vec<(Place, usize)>,
     ) -> Result<Vec<Piece<'b>>> {
-        // Salvage judges a file as a whole.
-        let (mut damaged, coverage) = (HashSet::new(), self.cover(current));
-        let part_size = self.recipe.flags.part_size()?;
-        for &file in files.iter().filter(|_| self.migrator.options.salvage) {
-            let path = relative_path(file, self.root)?;
-            let gaps = coverage.gaps_in(Piece::new(file, None), path);
-            let is_cut = gaps.iter().any(|gap| gap.length < file.info.length)
-                || (!gaps.is_empty() && dataset.cut(file, part_size)?.len() > 1);
-            let read = || dataset.with_files([file.clone()]).count();
-            if is_cut && read().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
-                damaged.insert(path);
-            }
-        }
-        drop(coverage);
+        let damaged = match self.migrator.options.salvage {
+            true => self.damaged_splits(dataset, files, &self.cover(current))?,
+            false => HashSet::new(),
+        };
         current.retain(|&(place, index)| {
             self.receipt(place, index).sources.iter().all(|source| !damaged.contains(&*source.path))
         });
 
+        let part_size = self.recipe.flags.part_size()?;
         let (coverage, mut pieces) = (self.cover(current), Vec::new());
         for &file in files {
             let path = relative_path(file, self.root)?;
@@ -254,6 +244,27 @@ impl PartitionPlanner<'_> {
             }
         }
         Ok(pieces)
+    }
+
+    /// The paths of the damaged files that would be read in splits. Salvage judges a file as a whole.
+    fn damaged_splits<'b>(
+        &self,
+        dataset: &Dataset,
+        files: &[&'b DataFile],
+        coverage: &Coverage<'_>,
+    ) -> Result<HashSet<&'b str>> {
+        let (mut damaged, part_size) = (HashSet::new(), self.recipe.flags.part_size()?);
+        for &file in files {
+            let path = relative_path(file, self.root)?;
+            let gaps = coverage.gaps_in(Piece::new(file, None), path);
+            let is_cut = gaps.iter().any(|gap| gap.length < file.info.length)
+                || (!gaps.is_empty() && dataset.cut(file, part_size)?.len() > 1);
+            let read = || dataset.with_files([file.clone()]).count();
+            if is_cut && read().is_err_and(|error| error.kind() == ErrorKind::Damaged) {
+                damaged.insert(path);
+            }
+        }
+        Ok(damaged)
     }
 
     /// Gives a table one file if it would have none, and retires that file once it has others.

@@ -122,8 +122,7 @@ impl TableReport {
         }
     }
 
-    /// The values that were changed.
-    pub fn changes(&self) -> Changes {
+    fn changes(&self) -> Changes {
         let mut changes = Changes::default();
         self.changed_values.iter().for_each(|(column, &count)| changes.add(column, count));
         changes

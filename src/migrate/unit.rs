@@ -190,12 +190,11 @@ impl<'a> Attempt<'a> {
 
         // The receipt comes first, so that no published file is ever without one.
         let (lake, place) = (&self.migrator.lake, Place::of_new_files(unit.is_staged));
-        let replacing = OutputOptions { overwrite: true, ..OutputOptions::default() };
         let mut loose = LooseReceipt { receipt, is_staged: unit.is_staged };
         lake.write_receipt(&loose)?;
         for (file, part) in written.iter().zip(&loose.receipt.parts) {
             let to = lake.folder(&unit.table, place).join(&part.path);
-            task.storage().copy_file(&local, &file.path, &to, &replacing)?;
+            task.storage().copy_file(&local, &file.path, &to, &OutputOptions::replacing())?;
         }
         for part in &mut loose.receipt.parts {
             let status = lake.storage.status(&lake.folder(&unit.table, place).join(&part.path))?;

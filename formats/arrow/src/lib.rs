@@ -21,6 +21,6 @@ pub use arrow_schema::{self, Field, Schema, SchemaRef};
 pub use batches::{BatchReader, BatchWriter, rebuild, repeat};
 pub use builder::ColumnBuilder;
 pub use timestamp::TimestampUnit;
-pub use types::{field, shape_of};
+pub use types::{counts_nanoseconds, field, shape_of};
 pub use visit::visit_value;
 pub use {arrow_buffer, arrow_select};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_schema::extension::{ExtensionType, Json};
-use arrow_schema::{DataType, Field, FieldRef, Fields};
+use arrow_schema::{DataType, Field, FieldRef, Fields, TimeUnit};
 use seqmill_core::{Error, Result};
 use seqmill_schema::Shape;
 
@@ -128,6 +128,11 @@ pub(crate) fn contains(data_type: &DataType, test: fn(&DataType) -> bool) -> boo
     test(data_type)
         || matches!(data_type, DataType::Dictionary(_, values) if test(values))
         || members(data_type).iter().any(|member| contains(member.data_type(), test))
+}
+
+/// Whether a type is, or holds, a timestamp that counts nanoseconds.
+pub fn counts_nanoseconds(data_type: &DataType) -> bool {
+    contains(data_type, |inner| matches!(inner, DataType::Timestamp(TimeUnit::Nanosecond, _)))
 }
 
 pub(crate) fn unsupported(data_type: &DataType) -> Error {

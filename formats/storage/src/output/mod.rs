@@ -39,6 +39,11 @@ pub struct OutputOptions {
 }
 
 impl OutputOptions {
+    /// The defaults, but that an old output is replaced.
+    pub fn replacing() -> Self {
+        Self { overwrite: true, ..Self::default() }
+    }
+
     /// For a file that can be made again. It replaces an old one, and has no sync and no sidecar.
     pub fn intermediate() -> Self {
         Self { overwrite: true, no_sync: true, ..Self::default() }

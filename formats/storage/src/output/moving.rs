@@ -50,8 +50,7 @@ impl Storage {
             return Err(already_exists(to));
         }
         // This leaves no claim on S3 that would stop the move from being repeated after a kill.
-        let unclaimed = OutputOptions { overwrite: true, ..OutputOptions::default() };
-        self.copy_file(self, from, to, &unclaimed)?;
+        self.copy_file(self, from, to, &OutputOptions::replacing())?;
         self.remove(from)
     }
 

@@ -10,7 +10,7 @@ use seqmill_core::{Changes, Result};
 
 use crate::failure::{OrInvalid, in_column};
 use crate::types::{contains, members, unsupported};
-use crate::{TimestampUnit, field, rebuild, shape_of};
+use crate::{TimestampUnit, counts_nanoseconds, field, rebuild, shape_of};
 
 /// The column that holds the values of `given` in Parquet.
 pub(super) fn stored_field(given: &Field) -> Result<Field> {
@@ -45,8 +45,7 @@ pub(super) fn to_stored(array: &ArrayRef, given: &Field, stored: &Field) -> Resu
 }
 
 fn unit_for(data_type: &DataType) -> TimestampUnit {
-    let is_nanos = |inner: &DataType| matches!(inner, DataType::Timestamp(TimeUnit::Nanosecond, _));
-    if contains(data_type, is_nanos) { TimestampUnit::Nanos } else { TimestampUnit::Micros }
+    if counts_nanoseconds(data_type) { TimestampUnit::Nanos } else { TimestampUnit::Micros }
 }
 
 /// Whether Parquet would lose the meaning of a type, or its arrays cannot be weighed and joined.
