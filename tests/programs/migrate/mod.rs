@@ -1,7 +1,11 @@
 //! `seqmill migrate`, and `seqdump --diff` and `--survey` beside it.
 
 mod history;
+mod mending;
+mod readings;
+mod reports;
 mod rules;
+mod scene;
 mod tables;
 
 use std::collections::BTreeMap;
