@@ -10,7 +10,6 @@ mod builder;
 pub mod csv;
 mod failure;
 pub mod ipc;
-mod json;
 pub mod parquet;
 mod timestamp;
 mod types;

@@ -8,9 +8,8 @@ use arrow_array::{Array, downcast_dictionary_array};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType, Field, TimeUnit};
 use seqmill_core::{Error, Result};
-use seqmill_schema::{Group, Scalar, Visitor};
+use seqmill_schema::{Group, Scalar, Visitor, json};
 
-use crate::json::visit_json;
 use crate::timestamp::{digits, split};
 use crate::types::{is_json, members, unsupported};
 
@@ -74,7 +73,7 @@ pub fn visit_value(
 
 fn visit_text(text: &str, field: &Field, visitor: &mut dyn Visitor) -> Result<()> {
     if is_json(field) {
-        visit_json(text, visitor)
+        json::visit(text.as_bytes(), visitor)
     } else {
         visitor.scalar(Scalar::Text(text.as_bytes()))
     }

@@ -110,6 +110,15 @@ impl Error {
         error
     }
 
+    /// An [`ErrorKind::Invalid`] that prints as `cause` does, for a layer above to recognise with
+    /// [`downcast_ref`](Self::downcast_ref).
+    #[cold]
+    pub fn caused_by(cause: impl Into<Cause>) -> Self {
+        let mut error = Self::task(cause);
+        error.0.kind = ErrorKind::Invalid;
+        error
+    }
+
     /// Names the file.
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
         self.0.file.get_or_insert_with(|| path.as_ref().to_owned());
@@ -178,7 +187,8 @@ impl Error {
         &self.0.remedies
     }
 
-    /// The user's own error or the [`io::Error`] that this one carries, if it is an `E`.
+    /// The cause that this error carries, such as a user's own error or an [`io::Error`], if it is
+    /// an `E`.
     pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
         self.0.cause.as_ref()?.downcast_ref()
     }

@@ -24,6 +24,7 @@ mod encode;
 mod expression;
 mod guess;
 mod input;
+pub mod json;
 mod number;
 mod order;
 mod payloads;
@@ -38,7 +39,7 @@ mod types;
 mod value;
 
 pub use decoder::Decoder;
-pub use encode::value::Encodable;
+pub use encode::{Encodable, JsonText, Origin};
 pub use guess::{Alternative, Guess};
 pub use input::Input;
 #[cfg(feature = "protobuf")]
@@ -48,7 +49,7 @@ pub use record::{PairColumns, PairDecoder};
 pub use suggest::Suggestion;
 pub use table::Side;
 pub use types::Type;
-pub use value::{Group, Members, Scalar, Shape, Visitor};
+pub use value::{Group, Members, NotUtf8, Scalar, Shape, Visitor};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

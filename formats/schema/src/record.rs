@@ -8,7 +8,7 @@ use seqmill_writable::{Bytes, Framing, Writable, input};
 
 use crate::primitive::Primitive;
 use crate::types::{Kind, as_mismatch};
-use crate::value::Ignore;
+use crate::value::{Ignore, NotUtf8};
 use crate::{Group, Input, Members, RowStyle, Scalar, Shape, Side, Suggestion, Type, Visitor};
 
 /// The hint is given once, however many files and records earn it.
@@ -77,8 +77,7 @@ impl SideDecoder {
     /// Names the side, and the type that reads text as binary if a table refused it for not being UTF-8.
     #[cold]
     fn explain(&self, error: Error) -> Error {
-        let (side, is_about_text) =
-            (self.side, error.message().contains("is not UTF-8, as a string"));
+        let (side, is_about_text) = (self.side, error.downcast_ref::<NotUtf8>().is_some());
         let error = as_mismatch(error).context(side);
         let (value, effect) = match self.ty.kind {
             _ if !is_about_text => return error,

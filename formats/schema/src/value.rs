@@ -1,6 +1,8 @@
 //! What decoding gives: scalars and groups of them, handed to a visitor as they are read.
 
-use seqmill_core::{Error, Result};
+use std::fmt;
+
+use seqmill_core::{Error, Printable, Result};
 
 use crate::RowStyle;
 
@@ -73,6 +75,31 @@ impl<'a> Scalar<'a> {
             .map_or(Self::Decimal { unscaled: value.into(), scale: 0 }, Self::Integer)
     }
 }
+
+/// The cause of an error when a visitor that takes only UTF-8 is given other text. It holds the
+/// bytes around the fault.
+#[derive(Debug)]
+pub struct NotUtf8(Vec<u8>);
+
+impl NotUtf8 {
+    /// The error for `text`.
+    #[cold]
+    pub fn error(text: &[u8]) -> Error {
+        const AROUND: usize = 24;
+        let fault = str::from_utf8(text).err().map_or(0, |error| error.valid_up_to());
+        let shown = &text[fault.saturating_sub(AROUND)..text.len().min(fault + AROUND)];
+        Error::caused_by(Self(shown.to_vec())).with_remedy("to=json", "keeps it")
+    }
+}
+
+impl fmt::Display for NotUtf8 {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = Printable::new(&self.0);
+        write!(f, "the text '{shown}' is not UTF-8, as a string in a table must be")
+    }
+}
+
+impl std::error::Error for NotUtf8 {}
 
 /// A decoded value that has members.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,8 +4,8 @@ mod values;
 
 use arrow_array::ArrayRef;
 use arrow_buffer::NullBufferBuilder;
-use seqmill_core::{Error, Printable, Result};
-use seqmill_schema::{Group, Json, Members, RowStyle, Scalar, Shape, TextRow, Visitor};
+use seqmill_core::{Error, Result};
+use seqmill_schema::{Group, Json, Members, NotUtf8, RowStyle, Scalar, Shape, TextRow, Visitor};
 
 use crate::TimestampUnit;
 use values::{Content, Values};
@@ -108,7 +108,9 @@ impl ColumnBuilder {
             (Values::Decimal(values, digits), Scalar::Decimal { unscaled, scale }) => {
                 values.push(digits.rescale(unscaled, scale)?);
             }
-            (Values::Strings(_, Content::Text), Scalar::Text(text)) => return Err(not_utf8(text)),
+            (Values::Strings(_, Content::Text), Scalar::Text(text)) => {
+                return Err(NotUtf8::error(text));
+            }
             (
                 Values::Strings(strings, Content::Text),
                 Scalar::Timestamp { .. } | Scalar::Decimal { .. },
@@ -228,15 +230,6 @@ impl Visitor for InTurn<'_> {
 #[inline]
 fn narrow<T: TryFrom<i64>>(number: i64) -> Result<T> {
     T::try_from(number).map_err(|_| misfit(&number.to_string()))
-}
-
-#[cold]
-fn not_utf8(text: &[u8]) -> Error {
-    const AROUND: usize = 24;
-    let fault = str::from_utf8(text).err().map_or(0, |error| error.valid_up_to());
-    let shown = Printable::new(&text[fault.saturating_sub(AROUND)..text.len().min(fault + AROUND)]);
-    Error::invalid(format_args!("the text '{shown}' is not UTF-8, as a string in a table must be"))
-        .with_remedy("to=json", "keeps it")
 }
 
 #[cold]

@@ -2,13 +2,12 @@
 
 use base64::Engine;
 use seqmill_core::{Error, Result};
-use seqmill_schema::Scalar;
+use seqmill_schema::{Scalar, json};
 
 use super::value::Value;
 use crate::column::{Column, Field};
 use crate::literal::{self, BASE64};
 use crate::misfit::{Fit, Misfits, described, excerpt, expected};
-use crate::stored::{json_members, json_string};
 
 pub(super) fn convert(value: Value, column: &Column, misfits: &mut Misfits) -> Result<Value> {
     let value = match value {
@@ -60,12 +59,13 @@ fn misshapen(column: &Column) -> Error {
 
 /// The outermost array or object of a text. Its members stay text until their types are known.
 fn from_json(text: &[u8], column: &Column) -> Result<Value> {
-    let member = |json: &[u8]| match json_string(json) {
+    let member = |json: &[u8]| match json::string(json) {
         Some(plain) => Value::Text(plain.into_owned().into_bytes()),
         None if json == b"null" => Value::Null,
         None => Value::Text(json.to_vec()),
     };
-    let members = |opening| Some(json_members(text, opening)?.into_iter().map(member).collect());
+    let members =
+        |opening| Some(json::members(text, opening).ok()?.into_iter().map(member).collect());
     let value = members(b'[').map(Value::List).or_else(|| members(b'{').map(Value::Map));
     let value = value.or(text.is_empty().then_some(Value::Null));
     value.ok_or_else(|| Error::invalid(expected(column, text)))

@@ -1,13 +1,11 @@
 //! Rows as the JSON SerDes read them: an object a row, whose other keys are no part of the table.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use base64::Engine;
 use seqmill_core::Result;
+use seqmill_schema::json::{members, string};
 use seqmill_schema::{Group, Scalar, Visitor};
-use serde::de::{self, Deserializer};
-use serde_json::value::RawValue;
 
 use super::{Cell, map, openx, with_cells};
 use crate::column::{Column, Field};
@@ -58,7 +56,7 @@ impl Json {
         misfits: &mut Misfits,
     ) -> Result<()> {
         cells.fill(None);
-        let Some(members) = members(text, b'{') else {
+        let Ok(members) = members(text, b'{') else {
             if (self.ignores_malformed && openx::is_malformed(text))
                 || (self.allows_empty_rows && text.is_empty())
             {
@@ -92,12 +90,12 @@ impl Json {
             return visitor.scalar(Scalar::Null);
         };
         match column {
-            Column::Array(item) if let Some(items) = members(text, b'[') => {
+            Column::Array(item) if let Ok(items) = members(text, b'[') => {
                 visitor.group(Group::List, &mut |visitor| {
                     items.iter().try_for_each(|&it| self.visit(item, Some(it), misfits, visitor))
                 })
             }
-            Column::Map(key, value) if let Some(members) = members(text, b'{') => {
+            Column::Map(key, value) if let Ok(members) = members(text, b'{') => {
                 let entries: Vec<_> = (members.as_chunks().0.iter())
                     .map(|&[key, value]| (self.lowered(key), value))
                     .collect();
@@ -160,23 +158,6 @@ impl Json {
     }
 }
 
-/// The items of an array, or the keys and values of an object in turn, each still as JSON.
-pub(crate) fn members(text: &[u8], opening: u8) -> Option<Vec<&[u8]>> {
-    let text = Some(text).filter(|text| text.trim_ascii_start().starts_with(&[opening]))?;
-    let mut parser = serde_json::Deserializer::from_slice(text);
-    let members = parser.deserialize_any(RawMembers).ok()?;
-    parser.end().ok().map(|()| members)
-}
-
-/// The text of a JSON string.
-pub(crate) fn string(text: &[u8]) -> Option<Cow<'_, str>> {
-    let [b'"', inner @ .., b'"'] = text else { return None };
-    match memchr::memchr(b'\\', inner) {
-        None => str::from_utf8(inner).ok().map(Cow::Borrowed),
-        Some(_) => serde_json::from_slice(text).ok().map(Cow::Owned),
-    }
-}
-
 /// Copies JSON without the white space between its tokens.
 fn compact(text: &[u8], out: &mut Vec<u8>) {
     let (mut in_string, mut is_escaped) = (false, false);
@@ -185,30 +166,4 @@ fn compact(text: &[u8], out: &mut Vec<u8>) {
         is_escaped = byte == b'\\' && !is_escaped;
         in_string || !byte.is_ascii_whitespace()
     }));
-}
-
-struct RawMembers;
-
-impl<'a> de::Visitor<'a> for RawMembers {
-    type Value = Vec<&'a [u8]>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an array or an object")
-    }
-
-    fn visit_seq<S: de::SeqAccess<'a>>(self, mut items: S) -> Result<Self::Value, S::Error> {
-        let mut members = Vec::new();
-        while let Some(item) = items.next_element::<&RawValue>()? {
-            members.push(item.get().as_bytes());
-        }
-        Ok(members)
-    }
-
-    fn visit_map<M: de::MapAccess<'a>>(self, mut entries: M) -> Result<Self::Value, M::Error> {
-        let mut members = Vec::with_capacity(32);
-        while let Some((key, value)) = entries.next_entry::<&RawValue, &RawValue>()? {
-            members.extend([key.get().as_bytes(), value.get().as_bytes()]);
-        }
-        Ok(members)
-    }
 }

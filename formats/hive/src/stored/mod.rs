@@ -22,7 +22,7 @@ pub(crate) use charset::Charset;
 pub(crate) use clock::Clock;
 pub(crate) use csv::Csv;
 pub(crate) use delimited::{Delimited, LEVELS};
-pub(crate) use json::{Json, members as json_members, string as json_string};
+pub(crate) use json::Json;
 
 /// The stored bytes of one value, or `None` if the row lacks it.
 pub(crate) type Cell<'a> = Option<&'a [u8]>;

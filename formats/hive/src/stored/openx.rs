@@ -1,8 +1,7 @@
 //! What OpenX's JSON SerDe reads beyond JSON: loosely written rows, and more kinds of timestamps.
 
 use seqmill_core::{Error, Result};
-use seqmill_schema::Scalar;
-use serde::de::IgnoredAny;
+use seqmill_schema::{Scalar, json};
 
 use crate::column::Column;
 use crate::literal;
@@ -18,7 +17,7 @@ const MILLIS_LENGTH: usize = 13;
 /// Appends a row as strict JSON, or as it is if OpenX would not read it either.
 pub(crate) fn rewrite(row: &[u8], misfits: &mut Misfits, out: &mut Vec<u8>) -> Result<()> {
     let is_object = row.trim_ascii_start().starts_with(b"{");
-    if is_object && serde_json::from_slice::<IgnoredAny>(row).is_ok() {
+    if is_object && json::value(row).is_ok() {
         out.extend_from_slice(row);
         return Ok(());
     }
@@ -85,7 +84,7 @@ impl<'a> Loose<'a> {
             _ => {
                 let word = self.word()?;
                 let lower = word.to_ascii_lowercase();
-                match serde_json::from_slice::<IgnoredAny>(&lower) {
+                match json::value(&lower) {
                     Ok(_) => self.strict.extend(lower),
                     Err(_) => self.strict.extend([b"\"", word, b"\""].concat()),
                 }

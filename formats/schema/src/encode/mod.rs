@@ -1,17 +1,18 @@
-//! From text and JSON back to serialized bytes.
+//! From values, text and JSON to serialized bytes.
 
-pub(crate) mod json;
-pub(crate) mod value;
-
-use std::str::FromStr;
+mod cast;
+mod given;
+mod time;
+mod value;
 
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use seqmill_core::{Error, Printable, Result};
-use seqmill_writable::{Framing, Writable, vint};
+use seqmill_writable::Framing;
 
 use crate::primitive::Primitive;
 use crate::types::Kind;
-use crate::{Shape, Type};
+use crate::{Scalar, Shape, Type};
+pub use given::{Encodable, JsonText, Origin};
 
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -23,7 +24,7 @@ impl Type {
     /// [`write_json`](Self::write_json) prints for it. Built-in classes with parts, such as
     /// MapWritable, cannot be written.
     pub fn encode_json(&self, json: &str, out: &mut Vec<u8>) -> Result<()> {
-        json::encode(&self.kind, json.trim(), out)
+        value::encode(&self.kind, &JsonText::parse(json.as_bytes())?, out)
     }
 
     /// Appends the serialized form of a value, given the text that
@@ -52,7 +53,6 @@ impl Primitive {
 
     #[inline]
     fn try_encode(self, text: &[u8], out: &mut Vec<u8>) -> Option<()> {
-        let word = || str::from_utf8(text.trim_ascii()).ok();
         match self {
             Self::Text(framing) => write_framed(framing, text, out)?,
             Self::JavaString { modified } => {
@@ -64,40 +64,12 @@ impl Primitive {
                 let character: char = str::from_utf8(text).ok()?.parse().ok()?;
                 out.extend(u16::try_from(character).ok()?.to_be_bytes());
             }
-            Self::Null => matches!(word()?, "" | "null" | "(null)").then_some(())?,
-            Self::Boolean => {
-                let word = word()?;
-                out.push(["false", "true"].iter().position(|w| w.eq_ignore_ascii_case(word))? as u8);
-            }
-            Self::Unsigned(8) => {
-                let word = word()?;
-                let value = word.parse().ok().or_else(|| u64::try_from(parse_integer(word)?).ok());
-                out.extend(value?.to_be_bytes());
-            }
-            Self::Signed(size) | Self::Unsigned(size) => {
-                let value = parse_integer(word()?)?;
-                let fits = match self {
-                    Self::Signed(_) => matches!(value >> (8 * size - 1), 0 | -1),
-                    _ => value >> (8 * size) == 0,
-                };
-                out.extend_from_slice(
-                    &fits.then_some(value)?.to_be_bytes()[usize::from(8 - size)..],
-                );
-            }
-            Self::VInt => vint::write(out, i32::try_from(parse_integer(word()?)?).ok()?.into()),
-            Self::VLong => vint::write(out, parse_integer(word()?)?),
-            Self::Float => match word()?.strip_prefix("NaN:") {
-                Some(bits) => out.extend(u32::from_str_radix(bits, 16).ok()?.to_be_bytes()),
-                None => parse_real::<f32>(word()?)?.write(out),
-            },
-            Self::Double => match word()?.strip_prefix("NaN:") {
-                Some(bits) => out.extend(u64::from_str_radix(bits, 16).ok()?.to_be_bytes()),
-                None => parse_real::<f64>(word()?)?.write(out),
-            },
+            Self::Null => matches!(text.trim_ascii(), b"" | b"null" | b"(null)").then_some(())?,
             Self::Bytes(framing) => write_framed(framing, &parse_hex(text)?, out)?,
             Self::Escaped => write_framed(Framing::I32, &parse_escaped(text)?, out)?,
             Self::Fixed(size) => out.extend(parse_hex(text).filter(|bytes| bytes.len() == size)?),
             Self::Raw => out.extend(parse_hex(text)?),
+            _ => Scalar::Text(text).cast(&self.shape(), |it| self.try_encode_scalar(it, out))?,
         }
         Some(())
     }
@@ -161,23 +133,6 @@ fn write_choice<'a>(
 fn write_framed(framing: Framing, payload: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let longest = if framing == Framing::U16 { u16::MAX.into() } else { i32::MAX as usize };
     (payload.len() <= longest).then(|| framing.write(out, payload))
-}
-
-/// Also takes `7.0` and `7E+03`, as programs write an integer that has passed through a float.
-/// `7.000` may be seven thousand, and is refused.
-fn parse_integer(text: &str) -> Option<i64> {
-    text.strip_suffix(".0").unwrap_or(text).parse().ok().or_else(|| {
-        let real: f64 = text.parse().ok().filter(|_| text.contains(['e', 'E']))?;
-        let is_exact = real.fract() == 0.0 && real.abs() < (1u64 << f64::MANTISSA_DIGITS) as f64;
-        is_exact.then_some(real as i64)
-    })
-}
-
-/// A number too large for the type is refused, not taken as infinity.
-fn parse_real<R: FromStr + Into<f64> + Copy>(text: &str) -> Option<R> {
-    let value: R = text.parse().ok()?;
-    let overflowed = value.into().is_infinite() && text.contains(|c: char| c.is_ascii_digit());
-    (!overflowed).then_some(value)
 }
 
 fn hex_byte(digits: &[u8]) -> Option<u8> {

@@ -1,36 +1,34 @@
-//! From the values of another language to serialized bytes.
+//! From values to serialized bytes.
 
-use std::io::Write;
+use seqmill_core::{Error, Limits, Result};
+use seqmill_writable::{Framing, Writable, vint};
 
-use seqmill_core::{Error, Result};
-use seqmill_writable::{Framing, Writable};
-
+use super::given::{Encodable, Origin};
 use super::{unwritable, write_choice, write_framed};
 use crate::primitive::{NULL_LENGTH, Primitive};
-use crate::types::Kind;
-use crate::{Scalar, Type};
-
-/// A value that a [`Type`] can take apart. Each method gives `None` for a value of another form.
-pub trait Encodable: Sized {
-    /// Gives the value to `take`, if it has no parts.
-    fn with_scalar<T>(&self, take: impl FnOnce(Scalar<'_>) -> Option<T>) -> Option<T>;
-
-    /// The items of a list.
-    fn items(&self) -> Option<Vec<Self>>;
-
-    /// The keys and values of a map, or the names and values of a struct.
-    fn entries(&self) -> Option<Vec<[Self; 2]>>;
-
-    /// What to call the value in an error.
-    fn describe(&self) -> String;
-}
+use crate::types::{Kind, as_mismatch};
+use crate::value::Ignore;
+use crate::{Scalar, Shape, Type};
 
 impl Type {
-    /// Appends the serialized form of `value`. Nothing is coerced: text is no number, and a fraction
-    /// no integer. A struct takes its fields by name or in order, and a map also takes a list of pairs.
+    /// Appends the serialized form of `value`, which is [cast](Encodable::cast) unless a program gave
+    /// it. A struct takes its fields by name or in order, and a map also takes a list of pairs.
+    ///
+    /// A file's binary data that is given another type is taken to be serialized already.
     #[inline]
     pub fn encode(&self, value: &impl Encodable, out: &mut Vec<u8>) -> Result<()> {
-        encode(&self.kind, value, out)
+        let is_serialized = value.origin() == Origin::Typed
+            && value.with_scalar(|it| matches!(it, Scalar::Bytes(_)).then_some(())).is_some()
+            && !matches!(self.shape(), Shape::Bytes | Shape::Text);
+        if !is_serialized {
+            return encode(&self.kind, value, out);
+        }
+        let (start, stored) = match self.kind {
+            Kind::Inside(framing, _) => (out.len(), Primitive::Bytes(framing)),
+            _ => (out.len(), Primitive::Raw),
+        };
+        encode(&Kind::Primitive(stored), value, out)?;
+        self.read_whole(&out[start..], &Limits::default(), &mut Ignore).map_err(as_mismatch)
     }
 }
 
@@ -39,11 +37,18 @@ fn misfit(expected: &str, found: &impl Encodable) -> Error {
     Error::invalid(format_args!("expected {expected}, found {}", found.describe()))
 }
 
-fn encode<V: Encodable>(kind: &Kind, value: &V, out: &mut Vec<u8>) -> Result<()> {
+pub(super) fn encode<V: Encodable>(kind: &Kind, value: &V, out: &mut Vec<u8>) -> Result<()> {
+    let has_parts = match kind {
+        Kind::Choice(..) => value.json().is_none() && kind.shape() != Shape::Text,
+        _ => matches!(kind, Kind::Struct(_) | Kind::Row(_) | Kind::Array(..) | Kind::Map(..)),
+    };
+    if has_parts && let Some(encoded) = value.with_parsed(|json| encode(kind, &json, out)) {
+        return encoded;
+    }
     match kind {
-        Kind::Primitive(primitive) => value
-            .with_scalar(|scalar| primitive.try_encode_scalar(scalar, out))
-            .ok_or_else(|| misfit(&primitive.expected_scalar(), value)),
+        Kind::Primitive(primitive) => primitive
+            .try_encode_value(value, out)
+            .ok_or_else(|| misfit(&primitive.expected_of(value), value)),
         Kind::Struct(fields) | Kind::Row(fields) => encode_struct(fields, value, out),
         Kind::Array(count, item) => {
             let items = value.items().ok_or_else(|| misfit("a list", value))?;
@@ -51,21 +56,23 @@ fn encode<V: Encodable>(kind: &Kind, value: &V, out: &mut Vec<u8>) -> Result<()>
             items.iter().try_for_each(|each| encode(item, each, out))
         }
         Kind::Map(count, sides) => {
-            let pairs =
-                || value.items()?.iter().map(|pair| pair.items()?.try_into().ok()).collect();
-            let entries = value.entries().or_else(pairs).ok_or_else(|| misfit("a map", value))?;
+            let entries = value.pairs().ok_or_else(|| misfit("a map", value))?;
             count.write(entries.len(), out)?;
             (entries.iter().flatten().zip(sides.iter().cycle()))
                 .try_for_each(|(each, side)| encode(side, each, out))
         }
         Kind::Optional { null_flag, value: inner } => {
-            let is_null = value.with_scalar(|scalar| Some(scalar == Scalar::Null)) == Some(true);
+            let is_null = value.is_null();
             out.push((is_null == *null_flag).into());
             if is_null { Ok(()) } else { encode(inner, value, out) }
         }
         Kind::Inside(framing, inner) => {
             let mut payload = Vec::new();
-            encode(inner, value, &mut payload)?;
+            // A format that cannot be written, such as JSON, may stand in a file's text as it is.
+            let is_stored = matches!(**inner, Kind::Class(_)) && value.origin() != Origin::Program;
+            if !is_stored || value.with_text(|text| payload.extend(text)).is_none() {
+                encode(inner, value, &mut payload)?;
+            }
             write_framed(*framing, &payload, out)
                 .ok_or_else(|| Error::invalid("a value is too long"))
         }
@@ -87,11 +94,7 @@ fn encode<V: Encodable>(kind: &Kind, value: &V, out: &mut Vec<u8>) -> Result<()>
 }
 
 fn name_of(value: &impl Encodable) -> Result<Vec<u8>> {
-    let text = value.with_scalar(|scalar| match scalar {
-        Scalar::Text(text) => Some(text.to_vec()),
-        _ => None,
-    });
-    text.ok_or_else(|| misfit("a name", value))
+    value.with_text(<[u8]>::to_vec).ok_or_else(|| misfit("a name", value))
 }
 
 fn encode_struct<V: Encodable>(
@@ -104,7 +107,13 @@ fn encode_struct<V: Encodable>(
         for [key, each] in entries {
             let name = name_of(&key)?;
             let index = fields.iter().position(|(known, _)| known.as_bytes() == name);
-            values[index.ok_or_else(|| misfit("the name of a field", &key))?] = Some(each);
+            let index = index.ok_or_else(|| misfit("the name of a field", &key))?;
+            if values[index].replace(each).is_some() {
+                return Err(Error::invalid(format_args!(
+                    "field {} is given twice",
+                    fields[index].0
+                )));
+            }
         }
     } else {
         let items = value.items().filter(|items| items.len() == fields.len());
@@ -119,11 +128,26 @@ fn encode_struct<V: Encodable>(
             out.push((*null_flag).into());
             Ok(())
         }
+        (None, Kind::Primitive(Primitive::Null)) => Ok(()),
         (None, _) => Err(Error::invalid(format_args!("field {name} is missing"))),
     })
 }
 
 impl Primitive {
+    #[inline]
+    fn try_encode_value(self, value: &impl Encodable, out: &mut Vec<u8>) -> Option<()> {
+        // JSON spells a digest, and bytes of unknown meaning, in hex.
+        let is_own_text = self == Self::Escaped
+            || (matches!(self, Self::Fixed(_) | Self::Raw) && value.json().is_some());
+        match value.origin() {
+            Origin::Program => value.with_scalar(|scalar| self.try_encode_scalar(scalar, out)),
+            _ if is_own_text && let Some(done) = value.with_text(|it| self.try_encode(it, out)) => {
+                done
+            }
+            _ => value.cast(&self.shape(), |scalar| self.try_encode_scalar(scalar, out)),
+        }
+    }
+
     #[inline]
     pub(super) fn try_encode_scalar(self, value: Scalar<'_>, out: &mut Vec<u8>) -> Option<()> {
         match (self, value) {
@@ -143,7 +167,8 @@ impl Primitive {
                     .filter(|narrow| narrow.is_finite() == wide.is_finite())?
                     .write(out);
             }
-            (Self::Double, Scalar::Double(number)) => number.write(out),
+            (Self::Float, Scalar::Float(number)) => out.extend(number.to_be_bytes()),
+            (Self::Double, Scalar::Double(number)) => out.extend(number.to_be_bytes()),
             (_, Scalar::Integer(number)) => self.try_encode_integer(number.into(), out)?,
             (_, Scalar::Decimal { unscaled, scale: 0 }) => {
                 self.try_encode_integer(unscaled, out)?
@@ -153,24 +178,28 @@ impl Primitive {
         Some(())
     }
 
+    #[inline]
     fn try_encode_integer(self, number: i128, out: &mut Vec<u8>) -> Option<()> {
+        let last = |size: u8, out: &mut Vec<u8>| {
+            out.extend_from_slice(&number.to_be_bytes()[usize::from(16 - size)..])
+        };
         match self {
             Self::Float if number as f32 as i128 == number => (number as f32).write(out),
             Self::Double if number as f64 as i128 == number => (number as f64).write(out),
-            Self::Signed(_) | Self::Unsigned(_) | Self::VInt | Self::VLong => {
-                let mut digits = std::io::Cursor::new([0; 40]);
-                write!(digits, "{number}").ok()?;
-                self.try_encode(&digits.get_ref()[..digits.position() as usize], out)?;
-            }
+            Self::Signed(size) if matches!(number >> (8 * size - 1), 0 | -1) => last(size, out),
+            Self::Unsigned(size) if number >> (8 * size) == 0 => last(size, out),
+            Self::VInt => vint::write(out, i32::try_from(number).ok()?.into()),
+            Self::VLong => vint::write(out, number.try_into().ok()?),
             _ => return None,
         }
         Some(())
     }
 
-    pub(super) fn expected_scalar(self) -> String {
+    fn expected_of(self, value: &impl Encodable) -> String {
         match self {
-            Self::Bytes(_) | Self::Raw => "bytes".into(),
-            Self::Fixed(size) => format!("{size} bytes"),
+            Self::Bytes(_) if value.origin() == Origin::Spelled => "bytes in base64".into(),
+            Self::Bytes(_) | Self::Raw if value.json().is_none() => "bytes".into(),
+            Self::Fixed(size) if value.json().is_none() => format!("{size} bytes"),
             _ => self.expected_text(),
         }
     }

@@ -106,7 +106,7 @@ fn json_that_does_not_fit_is_refused() {
         ("int", "1.5"),
         ("int", "null"),
         ("float", "1e60"),
-        ("text", "7"),
+        ("text", "null"),
         ("text", r#""\ud800""#),
         ("bytes", r#""not base64!""#),
         ("a:int", r#"{"a":1,"b":2}"#),
