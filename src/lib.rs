@@ -6,11 +6,13 @@ pub mod cat;
 pub mod cli;
 pub mod convert;
 pub mod dump;
+pub mod job;
 #[cfg(feature = "parquet")]
 pub mod migrate;
 pub mod pack;
 pub mod pieces;
 pub mod prelude;
+mod settings;
 pub mod sort;
 
 #[cfg(feature = "parquet")]
@@ -20,16 +22,17 @@ pub use seqmill_core::*;
 pub use seqmill_dataset as dataset;
 pub use seqmill_dataset::{CompressionChoice, Progress, Stage};
 pub use seqmill_hive as hive;
-pub use seqmill_job as job;
-pub use seqmill_job::{PipeSettings, Properties, Protocol, Settings, StreamingSettings, Topic};
+pub use seqmill_job::Properties;
 pub use seqmill_schema as schema;
 pub use seqmill_seqfile as seqfile;
 pub use seqmill_spill as spill;
 pub use seqmill_split as split;
 pub use seqmill_storage as storage;
 pub use seqmill_streaming as streaming;
+pub use seqmill_streaming::{PipeSettings, Protocol, StreamingSettings};
 pub use seqmill_writable as writable;
 pub use seqmill_yarn as yarn;
+pub use settings::{Settings, Topic};
 
 /// Runs the Rust examples of the README and the manual. The tutorial is part of [`prelude`].
 #[cfg(doctest)]

@@ -188,5 +188,5 @@ impl CompressionFlags {
 
 fn layouts() -> impl TypedValueParser<Value = Layout> {
     PossibleValuesParser::new(["none", "record", "block"])
-        .try_map(|name| seqmill_job::parse_layout(&name))
+        .try_map(|name| crate::settings::parse_layout(&name))
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::{CompressionFlags, ProgressBar, ReadFlags, WriteFlags, formats, say};
 use crate::dataset::Format;
-use crate::job::{Partitioning, RawJob, Report};
+use crate::job::{JobSettings, Partitioning, RawJob, Report};
 use crate::{Cancel, Result, Settings, Topic};
 use clap::Args;
 
@@ -57,8 +57,19 @@ impl JobFlags {
 
     /// Runs a job over `inputs`, with a progress bar, a summary and a report.
     pub fn run(&self, job: &RawJob, inputs: &[PathBuf], settings: &Settings) -> Result<Report> {
+        self.run_with(job, settings.into(), inputs, settings)
+    }
+
+    /// Like [`run`](Self::run), for a job that has changed its own share of the settings.
+    pub fn run_with(
+        &self,
+        job: &RawJob,
+        own: JobSettings,
+        inputs: &[PathBuf],
+        settings: &Settings,
+    ) -> Result<Report> {
         if settings.is_task() {
-            return job.run(settings);
+            return job.run(own);
         }
         let mut outputs = Vec::from_iter(job.destination.path());
         if let Partitioning::Ranges { save_to: Some(saved) } = &job.partitioning {
@@ -68,7 +79,7 @@ impl JobFlags {
             self.report.stage(&[inputs, &job.side_inputs].concat(), &outputs, settings)?;
 
         let bar = ProgressBar::show(&settings.progress, self.read.quiet);
-        let report = job.run(settings)?;
+        let report = job.run(own)?;
         drop(bar);
         report_file.write(&report)?;
         if !self.read.quiet {

@@ -6,13 +6,13 @@ use std::sync::OnceLock;
 
 use seqmill_core::{Error, Result};
 use seqmill_dataset::{Dataset, Format, Purpose, Summary, WriteOptions};
-use seqmill_job::{Task, Work, run_units};
 use seqmill_split::Chunk;
 use seqmill_storage::store::{Existing, Kind};
 use seqmill_storage::{Attempt, StagedFolder, Storage};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
+use crate::job::{Task, Work, run_units};
 use crate::pieces::{Piece, select};
 
 struct Converter<'a> {

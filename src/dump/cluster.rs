@@ -1,13 +1,13 @@
 //! Verifying on a cluster.
 
 use seqmill_core::{Error, ErrorKind, MIB, Result};
-use seqmill_job::{Task, Work, run_units};
 use seqmill_seqfile::{Protection, Verdict};
 use seqmill_split::Chunk;
 use serde::{Deserialize, Serialize};
 
 use super::{Dump, Finding};
 use crate::Settings;
+use crate::job::{Task, Work, run_units};
 use crate::pieces::{Piece, select};
 
 /// A task takes whole files until they have this many bytes.

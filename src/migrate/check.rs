@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use seqmill_core::{Error, ErrorKind, Result};
 use seqmill_hive::Ddl;
-use seqmill_job::{Task, Work, run_units};
 use seqmill_split::Chunk;
 
 use super::audit::{advise_mending, incomplete, interrupted};
@@ -14,6 +13,7 @@ use super::manifest::{Manifest, Part};
 use super::naming::find_in_lake;
 use super::{MigrateOptions, Migration, Migrator, TableReport, proof, show_progress};
 use crate::Settings;
+use crate::job::{Task, Work, run_units};
 
 /// What to check, and what to do to the lake meanwhile. The fields are those of [`MigrateOptions`].
 #[derive(Clone, Debug, Default)]

@@ -50,7 +50,6 @@ use seqmill_arrow::Schema;
 use seqmill_core::{Error, MIB, Pool, Result};
 use seqmill_dataset::{Contents, FilePlan, Format, TimestampUnit};
 use seqmill_hive::{Ddl, DecodeOptions, HiveOptions, Table, TableName};
-use seqmill_job::{Task, Work, run_units};
 use seqmill_split::Chunk;
 
 pub use check::{CheckOptions, check, check_with};
@@ -61,6 +60,7 @@ pub use report::{Migration, TableReport};
 use unit::{Outcome, Unit};
 
 use crate::Settings;
+use crate::job::{Task, Work, run_units};
 
 /// What to migrate, and how. The codec, the memory and the cluster are in [`Settings`], whose
 /// `overwrite` lets a partition be replaced by fewer rows, and has every finished file read again.

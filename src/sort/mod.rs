@@ -22,12 +22,14 @@ use seqmill_core::{Classes, Error, Record, RecordSink, Result};
 use seqmill_dataset::{DataFile, Dataset, Format, OrderFor, key_order};
 use seqmill_job::{
     Destination, FileOutput, Identity, Input, MapInput, Partitioning, RawJob, RawMapper,
-    RecordType, Settings, Task, TextOutput,
+    RecordType, Task, TextOutput,
 };
 use seqmill_schema::Type;
 use seqmill_seqfile::{Compression, Metadata};
 use seqmill_split::TextFormat;
 use seqmill_writable::{KEY_TYPE, Text, VALUE_TYPE};
+
+use crate::Settings;
 
 use self::stored_values::StoredValues;
 

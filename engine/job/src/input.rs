@@ -7,9 +7,9 @@ use seqmill_split::{Chunk, InputFormat, KeyValueFormat, NLineFormat, SequenceFil
 use seqmill_storage::FileInfo;
 
 use super::Task;
-use crate::Settings;
+use crate::JobSettings;
 
-type MakeFormat = dyn Fn(&Settings) -> Arc<dyn InputFormat> + Send + Sync;
+type MakeFormat = dyn Fn(&JobSettings) -> Arc<dyn InputFormat> + Send + Sync;
 
 /// Files, folders and globs, and the format to read them in.
 pub struct Input {
@@ -33,7 +33,7 @@ impl Input {
         Self::configured(paths, move |_| Arc::clone(&format))
     }
 
-    /// The records of a dataset, such as one from [`Settings::open_input`]. Rows of one or two
+    /// The records of a dataset, such as one from [`JobSettings::open_input`]. Rows of one or two
     /// columns are keys and values.
     pub fn dataset(dataset: &Dataset) -> Self {
         let format = dataset.input_format();
@@ -50,21 +50,24 @@ impl Input {
 
     /// Lines of text: an `i64` offset and a [`Text`](seqmill_writable::Text).
     pub fn text(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        Self::configured(paths, |settings| Arc::new(settings.text.clone()))
+        Self::configured(paths, |settings| Arc::new(settings.read.text.clone()))
     }
 
     /// Lines cut into a `Text` key and a `Text` value, at the first tab unless the settings differ.
     pub fn key_values(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
         Self::configured(paths, |settings| {
             let separator = settings.key_value_separator;
-            Arc::new(KeyValueFormat { text: settings.text.clone(), separator })
+            Arc::new(KeyValueFormat { text: settings.read.text.clone(), separator })
         })
     }
 
-    /// Like [`text`](Self::text), with a map task for every [`Settings::lines_per_map`] lines.
+    /// Like [`text`](Self::text), with a map task for every [`JobSettings::lines_per_map`] lines.
     pub fn n_lines(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
         Self::configured(paths, |settings| {
-            Arc::new(NLineFormat { text: settings.text.clone(), lines: settings.lines_per_map })
+            Arc::new(NLineFormat {
+                text: settings.read.text.clone(),
+                lines: settings.lines_per_map,
+            })
         })
     }
 
@@ -76,17 +79,17 @@ impl Input {
 
     fn configured(
         paths: impl IntoIterator<Item: Into<PathBuf>>,
-        format: impl Fn(&Settings) -> Arc<dyn InputFormat> + Send + Sync + 'static,
+        format: impl Fn(&JobSettings) -> Arc<dyn InputFormat> + Send + Sync + 'static,
     ) -> Self {
         let files = Files::Named(paths.into_iter().map(Into::into).collect(), Format::Text);
         Self { files, format: Box::new(format) }
     }
 
-    pub(crate) fn format(&self, settings: &Settings) -> Arc<dyn InputFormat> {
+    pub(crate) fn format(&self, settings: &JobSettings) -> Arc<dyn InputFormat> {
         (self.format)(settings)
     }
 
-    pub(crate) fn list(&self, settings: &Settings) -> Result<Vec<FileInfo>> {
+    pub(crate) fn list(&self, settings: &JobSettings) -> Result<Vec<FileInfo>> {
         match &self.files {
             Files::Named(paths, format) => {
                 Ok(settings.open_input(paths, Some(*format))?.job_files())

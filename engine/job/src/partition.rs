@@ -12,7 +12,7 @@ pub enum Partitioning {
     /// equal, the hash is of their sort key, and a job that sorts by a comparison takes ranges.
     Hash,
     /// Ranges of keys, so that the parts are sorted end to end. The split points come from
-    /// [`Settings::partition_file`](crate::Settings::partition_file), or else from running the
+    /// [`JobSettings::partition_file`](crate::JobSettings::partition_file), or else from running the
     /// mappers on a sample that depends on the input alone.
     Ranges {
         /// Where to save the split points as a `_partition.lst`.

@@ -9,12 +9,12 @@ use super::{
     Destination, Input, MapInput, OutputFormat, PartNames, Partitioning, ReduceInput, Report, Task,
     partition::is_comparison,
 };
-use crate::Settings;
+use crate::JobSettings;
 
 /// A job over serialized records.
 ///
 /// ```
-/// use seqmill_job::Settings;
+/// use seqmill_job::JobSettings;
 /// use seqmill_job::{Destination, Identity, Input, RawJob, RecordType, TextOutput};
 /// use seqmill_writable::Text;
 ///
@@ -23,7 +23,7 @@ use crate::Settings;
 /// std::fs::write(&input, "b\t1\na\t2\n")?;
 /// let mut job = RawJob::new(RecordType::of::<Text, Text>(), Destination::File(output.clone()), TextOutput);
 /// job.inputs.push((Input::key_values([input]), Box::new(Identity)));
-/// job.run(&Settings::default())?;
+/// job.run(&JobSettings::default())?;
 /// assert_eq!(std::fs::read_to_string(output)?, "a\t2\nb\t1\n");
 /// # Ok::<(), seqmill_core::Error>(())
 /// ```
@@ -82,8 +82,8 @@ impl RawJob {
     }
 
     /// Runs the job to its end. Its output appears whole or not at all.
-    pub fn run(&self, settings: &Settings) -> Result<Report> {
-        super::run::run(self, settings)
+    pub fn run(&self, settings: impl Into<JobSettings>) -> Result<Report> {
+        super::run::run(self, &settings.into())
     }
 
     pub(crate) fn key_order(&self) -> Result<KeyOrder> {

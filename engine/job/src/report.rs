@@ -50,6 +50,14 @@ pub struct TaskReport {
     pub status: Option<String>,
 }
 
+impl TaskReport {
+    /// A task that has not been tried yet, for an executor to fill in.
+    pub fn new(kind: TaskKind, index: usize) -> Self {
+        let input = Size::default();
+        Self { kind, index, attempts: 0, seconds: 0.0, input, output_records: 0, status: None }
+    }
+}
+
 /// An amount of records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Size {

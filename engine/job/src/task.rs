@@ -6,7 +6,7 @@ use seqmill_storage::{Scratch, Storage};
 use serde::{Deserialize, Serialize};
 
 use super::Counters;
-use crate::Settings;
+use crate::JobSettings;
 
 /// What a task does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ impl TaskKind {
 /// What all tasks of a job share.
 #[derive(Clone)]
 pub(crate) struct JobContext {
-    pub settings: Settings,
+    pub settings: JobSettings,
     pub storage: Storage,
     pub scratch: Scratch,
     pub reducers: usize,
@@ -110,7 +110,7 @@ impl Task {
     }
 
     /// The job's settings.
-    pub fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &JobSettings {
         &self.job.settings
     }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use seqmill_codec::Codec;
 use seqmill_core::{Classes, Record, RecordSink, Resources, Result};
 use seqmill_dataset::{Dataset, Format};
 use seqmill_seqfile::Compression;
@@ -17,7 +18,7 @@ use seqmill_writable::Text;
 use super::Streaming;
 use super::classes::{simple_name, unknown_class};
 use super::protocol::records_named;
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::{
     FileOutput, Input, NullOutput, OutputFormat, Part, PartWriter, RecordType, TextOutput,
 };
@@ -39,7 +40,7 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub fn new(class: Option<&str>, inputs: &[PathBuf], settings: &Settings) -> Result<Self> {
+    pub fn new(class: Option<&str>, inputs: &[PathBuf], settings: &JobSettings) -> Result<Self> {
         let name = class.map_or("", simple_name);
         let told = match name {
             "" | "AutoInputFormat" => None,
@@ -68,16 +69,16 @@ impl Source {
         let format = Planned {
             reader,
             combining: name.starts_with("Combine").then(|| settings.plan.clone()),
-            largest_first: settings.reducers == Some(0),
+            largest_first: settings.reducers == 0,
         };
         let is_text = dataset.format() == Format::Text;
         let is_plain_text = is_text && matches!(name, "" | "text" | "TextInputFormat");
-        let is_lines = is_text && settings.text.delimiter.is_none();
+        let is_lines = is_text && settings.read.text.delimiter.is_none();
         Ok(Self { dataset, format, is_plain_text, is_lines })
     }
 
     /// What the first file holds.
-    pub fn records(&self, settings: &Settings) -> Result<RecordType> {
+    pub fn records(&self, settings: &JobSettings) -> Result<RecordType> {
         let files = self.dataset.job_files();
         let Some(first) = files.first() else { return Ok(RecordType::of::<Text, Text>()) };
         Ok(records_named(&self.format.classes(first, &settings.storage, &settings.resources)?))
@@ -131,7 +132,11 @@ pub(super) struct Output {
 
 impl Output {
     /// `is_printed` if each record is a line that a command printed, cut at the output's separator.
-    pub fn new(streaming: &Streaming, is_printed: bool, settings: &mut Settings) -> Result<Self> {
+    pub fn new(
+        streaming: &Streaming,
+        is_printed: bool,
+        settings: &mut JobSettings,
+    ) -> Result<Self> {
         let (path, lazy): (&Path, _) = (&streaming.output, streaming.lazy_output);
         let told = match streaming.output_format.as_deref().map(|class| (class, simple_name(class)))
         {
@@ -147,7 +152,11 @@ impl Output {
             }
             Some((class, _)) => class.parse().map_err(|_| unknown_class(class, OUTPUT_FORMATS))?,
         };
-        settings.choose_output(path, Some(told))?;
+        Format::for_output(path, Some(told))?;
+        if Codec::from_path(path).is_some() {
+            let compression = &mut settings.write.compression;
+            compression.codec = Some(compression.codec_for_text_file(path)?);
+        }
         let format: Arc<dyn OutputFormat> = match told {
             Format::Text if is_printed => Arc::new(TextOutput::verbatim()),
             Format::Text => Arc::new(TextOutput),
@@ -158,7 +167,7 @@ impl Output {
 }
 
 impl OutputFormat for Output {
-    fn accept(&self, records: &RecordType, settings: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, settings: &JobSettings) -> Result<()> {
         self.format.accept(records, settings)
     }
 

@@ -6,6 +6,7 @@ mod formats;
 mod key_fields;
 mod process;
 mod protocol;
+mod settings;
 mod shuffle;
 mod stages;
 mod tally;
@@ -21,12 +22,12 @@ use self::formats::Source;
 use self::process::Workplace;
 use self::shuffle::Shuffle;
 use self::stages::Stages;
-use seqmill_job::{Destination, PartNames, RawJob, RecordType, Splitting};
-use seqmill_job::{Protocol, Settings, Topic};
+use seqmill_job::{Destination, JobSettings, PartNames, RawJob, RecordType, Splitting};
 
 pub use process::Orphans;
+pub use settings::{PipeSettings, Protocol, StreamingSettings};
 
-/// The arguments of `hadoop-streaming.jar`. Its properties are in [`Settings::streaming`].
+/// The arguments of `hadoop-streaming.jar`. Its properties are in [`StreamingSettings`].
 #[derive(Clone, Debug, Default)]
 pub struct Streaming {
     /// Files, folders and globs.
@@ -63,22 +64,21 @@ pub struct Streaming {
 impl Streaming {
     /// The job, which must be run with these `settings`. A reducer of `NONE` changes them, and so
     /// does a codec in the output's name.
-    pub fn job(&self, settings: &mut Settings) -> Result<RawJob> {
+    pub fn job(&self, options: &StreamingSettings, settings: &mut JobSettings) -> Result<RawJob> {
         if self.reducer.as_deref() == Some("NONE") {
-            settings.reducers = Some(0);
+            settings.reducers = 0;
         }
-        let shuffles = settings.reducers != Some(0);
+        let shuffles = settings.reducers != 0;
         let mapper = Step::mapper(self.mapper.as_deref())?;
         let reducer = Step::reducer(self.reducer.as_deref().filter(|_| shuffles))?;
         let combiner = match reducer {
             Step::Aggregate => Step::Aggregate,
             _ => Step::reducer(self.combiner.as_deref().filter(|_| shuffles))?,
         };
-        let options = &settings.streaming;
         let last_pipe =
             reducer.command().map(|_| &options.reduce).or(mapper.command().map(|_| &options.map));
         let is_printed = last_pipe.is_some_and(|pipe| {
-            pipe.output == Protocol::Text && pipe.output_separator == settings.output_separator
+            pipe.output == Protocol::Text && pipe.output_separator == settings.output_separator()
         });
         let mapper_prints_lines = mapper.command().is_some()
             && matches!(options.map.output, Protocol::Text | Protocol::KeyOnlyText);
@@ -90,41 +90,22 @@ impl Streaming {
         let commands = [&mapper, &combiner, &reducer].into_iter().filter_map(Step::command);
         let workplace = Arc::new(Workplace::prepare(self, commands, settings)?);
         job.side_inputs.clone_from(&workplace.sources);
-        let stages = Stages { streaming: self, workplace, settings, mapper_prints_lines };
+        let stages = Stages { streaming: self, workplace, options, settings, mapper_prints_lines };
 
         let source = Source::new(self.input_format.as_deref(), &self.inputs, settings)?;
         let (mapper, mapped) = stages.mapper(mapper, &source)?;
-        let shuffle = Shuffle::new(&mapped, settings)?;
+        let shuffle = Shuffle::new(&mapped, options, settings)?;
         job.inputs.push((source.into_input(), shuffle.mapper(mapper)));
-        job.splitting = Splitting::Hinted(settings.streaming.maps);
+        job.splitting = Splitting::Hinted(options.maps);
         job.part_names = PartNames::OldApi;
         job.mapped = shuffle.records();
         if shuffles {
-            job.partitioning = shuffle.partitioning(self.partitioner.as_deref(), settings)?;
+            job.partitioning =
+                shuffle.partitioning(self.partitioner.as_deref(), options, settings)?;
             job.combiner = stages.combiner(combiner, &mapped)?.map(|step| shuffle.combiner(step));
             let (reducer, reduced) = stages.reducer(reducer, &mapped)?;
             (job.reducer, job.reduced) = (shuffle.reducer(reducer), reduced);
         }
         Ok(job)
     }
-}
-
-/// Whether a property that [`Settings::set_properties`] gave back is one of Hadoop's that a
-/// Streaming job ignores. Any other is Streaming's, or the commands' own to read.
-pub fn ignores_property(name: &str) -> bool {
-    const HADOOP: &[&str] = &[
-        "aggregate",
-        "dfs",
-        "fs",
-        "hadoop",
-        "io",
-        "ipc",
-        "mapred",
-        "mapreduce",
-        "seqmill",
-        "stream",
-        "yarn",
-    ];
-    let is_hadoops = name.split_once('.').is_some_and(|(first, _)| HADOOP.contains(&first));
-    is_hadoops && Topic::of(name) != Some(Topic::Streaming)
 }

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use seqmill_core::{Classes, Error, Record, RecordSink, RecordSource, Result, copy};
 use seqmill_writable::{Class, Framing, KeyOrder, Text, Writable, java, vint};
 
+use super::StreamingSettings;
 use super::classes::{simple_name, unknown_class};
 use super::key_fields::KeyFields;
 use super::tally::side_sorter;
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::{
     MapInput, Partitioning, RawCombiner, RawMapper, RawPartitioner, RawReducer, RecordType,
     ReduceInput, Router, Task,
@@ -25,11 +26,14 @@ pub(super) struct Shuffle {
 }
 
 impl Shuffle {
-    pub fn new(mapped: &RecordType, settings: &Settings) -> Result<Self> {
-        let options = &settings.streaming;
+    pub fn new(
+        mapped: &RecordType,
+        options: &StreamingSettings,
+        settings: &JobSettings,
+    ) -> Result<Self> {
         let class = options.comparator.as_deref().unwrap_or("Text$Comparator");
         let order = match simple_name(class) {
-            _ if settings.reducers == Some(0) => None,
+            _ if settings.reducers == 0 => None,
             "KeyFieldBasedComparator" => {
                 KeyFields::parse(&options.comparator_options, &options.key_field_separator)?
             }
@@ -49,8 +53,12 @@ impl Shuffle {
         RecordType { key: ranked.or(self.mapped.key), ..self.mapped.clone() }
     }
 
-    pub fn partitioning(&self, class: Option<&str>, settings: &Settings) -> Result<Partitioning> {
-        let options = &settings.streaming;
+    pub fn partitioning(
+        &self,
+        class: Option<&str>,
+        options: &StreamingSettings,
+        settings: &JobSettings,
+    ) -> Result<Partitioning> {
         let class = class.or(options.partitioner.as_deref()).unwrap_or("HashPartitioner");
         let (name, specs) = (simple_name(class), &options.partitioner_options);
         if name == "KeyFieldBasedPartitioner" {

@@ -7,21 +7,21 @@ use seqmill_split::InputFormat;
 use seqmill_storage::FileInfo;
 use seqmill_writable::Text;
 
-use super::Streaming;
 use super::aggregate::Aggregate;
 use super::classes::Step;
 use super::formats::{Planned, Source};
 use super::process::{Launcher, Workplace};
 use super::protocol::{Encoder, records_printed};
 use super::shuffle::{Groups, Reduce};
-use seqmill_job::{Identity, MapInput, RawMapper, RecordType, Task};
-use seqmill_job::{PipeSettings, Protocol, Settings};
+use super::{PipeSettings, Protocol, Streaming, StreamingSettings};
+use seqmill_job::{Identity, JobSettings, MapInput, RawMapper, RecordType, Task};
 
 /// What every stage is made from.
 pub(super) struct Stages<'a> {
     pub streaming: &'a Streaming,
     pub workplace: Arc<Workplace>,
-    pub settings: &'a Settings,
+    pub options: &'a StreamingSettings,
+    pub settings: &'a JobSettings,
     /// Whether the shuffle carries lines, which can be passed on with no check.
     pub mapper_prints_lines: bool,
 }
@@ -33,11 +33,11 @@ impl Stages<'_> {
             let records = source.records(self.settings)?;
             return Ok((Box::new(Unchanged(records.clone())), records));
         };
-        let options = &self.settings.streaming;
+        let options = self.options;
         let mapper = PipeMapper {
             launcher: self.launcher(words, &options.map)?,
             format: source.format.clone(),
-            is_checked: !self.settings.allow_separators && !source.is_lines,
+            is_checked: !self.settings.write.allow_separators && !source.is_lines,
             omits_key: options.map.input == Protocol::Text
                 && options.ignore_key.unwrap_or(source.is_plain_text),
         };
@@ -45,8 +45,7 @@ impl Stages<'_> {
     }
 
     pub fn combiner(&self, step: Step, mapped: &RecordType) -> Result<Option<Box<dyn Reduce>>> {
-        let (map, mut pipe) =
-            (&self.settings.streaming.map, self.settings.streaming.reduce.clone());
+        let (map, mut pipe) = (&self.options.map, self.options.reduce.clone());
         // Lines that look like the mapper's must be cut like them, or their keys would change.
         if [&pipe.input_separator, &pipe.output_separator] == [&map.output_separator; 2] {
             pipe.key_fields = map.key_fields;
@@ -70,9 +69,7 @@ impl Stages<'_> {
         match step {
             Step::Identity => Ok((Box::new(Identity), mapped.clone())),
             Step::Aggregate => Ok((Box::new(Aggregate::Wholly), mapped.clone())),
-            Step::Command(words) => {
-                self.pipe_reducer(words, &self.settings.streaming.reduce, mapped)
-            }
+            Step::Command(words) => self.pipe_reducer(words, &self.options.reduce, mapped),
         }
     }
 
@@ -83,13 +80,14 @@ impl Stages<'_> {
         mapped: &RecordType,
     ) -> Result<(Box<dyn Reduce>, RecordType)> {
         let encoder = Encoder::new(pipe, &mapped.classes, false, &self.settings.resources.limits)?;
-        let encoder = encoder.checked(!self.settings.allow_separators && !self.mapper_prints_lines);
+        let encoder =
+            encoder.checked(!self.settings.write.allow_separators && !self.mapper_prints_lines);
         let reducer = PipeReducer { launcher: self.launcher(words, pipe)?, encoder };
         Ok((Box::new(reducer), records_printed(pipe.output)))
     }
 
     fn launcher(&self, words: Vec<String>, pipe: &PipeSettings) -> Result<Launcher> {
-        Launcher::new(words, pipe, self.streaming, &self.workplace)
+        Launcher::new(words, pipe, self.streaming, self.options, &self.workplace)
     }
 }
 

@@ -5,18 +5,20 @@ use std::io::{self, BufRead, BufReader, PipeReader};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, fs, mem, thread};
 
-use seqmill_core::{Error, ErrorKind, MIB, Resources, Result};
-use seqmill_spill::Volume;
-use seqmill_storage::{Scratch, ScratchFolder};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use seqmill_core::{Error, ErrorKind, MIB, Result};
+use seqmill_job::executor::{Product, Submission};
+use seqmill_job::{JobSettings, Report, Size, TaskKind, TaskReport};
+use seqmill_storage::ScratchFolder;
+use serde_json::value::RawValue;
 
 use crate::history::{EndedJob, Manifest};
-use crate::{MARK, Yarn, bundle, from_json, other_version, to_json};
+use crate::{MARK, Yarn, bundle, other_version};
 
 const JAR_VARIABLE: &str = "SEQMILL_YARN_JAR";
 const CANCEL_CHECK: Duration = Duration::from_millis(50);
@@ -24,125 +26,109 @@ const CANCEL_CHECK: Duration = Duration::from_millis(50);
 const SLOW_SUBMISSION: Duration = Duration::from_secs(60);
 const LOG_LINES_KEPT: usize = 10;
 
-/// A job for the cluster.
-pub struct Application<'a> {
-    /// Hadoop's properties. A later value wins.
-    pub properties: Vec<(&'a str, String)>,
-    /// For each map task, the file and offset near which it should run.
-    pub places: Vec<Option<(&'a Path, u64)>>,
-    /// What the tasks leave.
-    pub output: Output<'a>,
-    /// The memory of each task, and the request to stop.
-    pub resources: &'a Resources,
-    /// Where the program is packed.
-    pub scratch: &'a Scratch,
-}
-
-/// What Hadoop commits for the attempts that count.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Output<'a> {
-    /// The job is run for its counters.
-    Nothing,
-    /// Parts, to this folder inside a staged output's own work folder.
-    Parts(&'a Path),
-    /// A receipt for each map task.
-    Receipts,
-}
-
-/// What the cluster says about a job.
-#[expect(missing_docs, reason = "the fields are Hadoop's")]
-pub enum Event<'a> {
-    /// The fractions of the two phases that are done.
-    Progress { map: f64, reduce: f64 },
-    /// A counter of the whole job.
-    Counter { group: &'a str, name: &'a str, value: i64 },
-    /// A task that has succeeded.
-    Task {
-        is_map: bool,
-        index: usize,
-        attempts: u32,
-        seconds: f64,
-        read: Volume,
-        output_records: u64,
-    },
-}
-
-/// What a task has handed in.
-pub struct Receipt(String);
-
-impl Receipt {
-    /// The value.
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        from_json(&self.0)
-    }
-}
-
 /// The right to submit one job.
-pub struct Submitter<'a> {
-    pub(crate) yarn: &'a Yarn,
-    pub(crate) outline: &'a str,
-    pub(crate) earlier: Vec<EndedJob>,
+pub(crate) struct Submitter<'a> {
+    pub yarn: &'a Yarn,
+    pub outline: &'a str,
+    pub earlier: Vec<EndedJob>,
 }
 
 impl Submitter<'_> {
-    /// Runs an application whose containers follow `plan`, and gives its receipts in order.
+    /// Runs an application, adds its counters and tasks to `report`, and gives its receipts in order.
     pub fn submit(
-        self,
-        plan: &impl Serialize,
-        application: &Application<'_>,
-        listener: &mut dyn FnMut(Event<'_>),
-    ) -> Result<Vec<Receipt>> {
-        let Self { yarn, outline, earlier } = self;
-        let (jar, folder) = (jar()?, application.scratch.create_folder()?);
-        let manifest = Manifest { earlier, outline: outline.into(), plan: to_json(plan)? };
+        &self,
+        mut job: Submission<'_>,
+        settings: &JobSettings,
+        report: &mut Report,
+    ) -> Result<Vec<String>> {
+        let (jar, folder) = (jar()?, job.scratch.create_folder()?);
+        let plan = RawValue::from_string(mem::take(&mut job.plan)).map_err(Error::invalid)?;
+        let manifest =
+            Manifest { earlier: self.earlier.clone(), outline: self.outline.into(), plan };
         let archive = bundle::pack(folder.path(), &manifest)?;
-        write_fields(&folder.path().join("properties"), application.properties(yarn, &archive))?;
-        let places = application.places.iter().map(|place| place.unwrap_or((Path::new(""), 0)));
-        let places = places.flat_map(|(path, at)| [path.display().to_string(), at.to_string()]);
-        write_fields(&folder.path().join("splits"), places.collect())?;
-        application.resources.cancel.check()?;
+        let application = Application { yarn: self.yarn, job, settings };
+        write_fields(&folder.path().join("properties"), application.properties(&archive))?;
+        write_fields(&folder.path().join("splits"), application.places())?;
+        settings.resources.cancel.check()?;
 
         let (mut client, said) = start_client(&jar, folder.path())?;
-        let outcome = application.follow(yarn, &mut client, &lines_of(said)?, folder, listener);
+        let outcome = application.follow(&mut client, &lines_of(said)?, folder, report);
         // This closes the client's standard input, at which it kills a job that still runs.
         client.wait()?;
-        application.resources.cancel.check()?;
+        settings.resources.cancel.check()?;
         outcome
     }
 }
 
+struct Application<'a> {
+    yarn: &'a Yarn,
+    job: Submission<'a>,
+    settings: &'a JobSettings,
+}
+
 impl Application<'_> {
-    /// Names and values in turn.
-    fn properties(&self, yarn: &Yarn, archive: &Path) -> Vec<String> {
+    /// Names and values in turn. A later value wins.
+    fn properties(&self, archive: &Path) -> Vec<String> {
+        let Self { yarn, job, settings } = self;
+        let name =
+            job.destination.map_or("seqmill".into(), |to| format!("seqmill {}", to.display()));
+        let mut pairs = vec![("mapreduce.job.name", name.replace(char::is_control, " "))];
+        pairs.extend(settings.properties.iter().map(|(name, value)| (name, value.into())));
         // Hadoop's XML cannot hold control characters, and tasks have their own copy of the rest.
         let fits = |text: &str| !text.contains(|c: char| c.is_control() && c != '\t');
-        let mut pairs = self.properties.clone();
         pairs.retain(|(name, value)| fits(name) && fits(value));
         pairs.extend([
-            ("seqmill.yarn.memory.mb", self.resources.memory.div_ceil(MIB).to_string()),
+            ("mapreduce.job.reduces", job.reducers.to_string()),
+            ("mapreduce.map.maxattempts", settings.map_attempts.to_string()),
+            ("mapreduce.reduce.maxattempts", settings.reduce_attempts.to_string()),
+            ("seqmill.yarn.memory.mb", settings.resources.memory.div_ceil(MIB).to_string()),
             ("seqmill.yarn.archive", archive.display().to_string()),
-            ("seqmill.yarn.receipts", (self.output == Output::Receipts).to_string()),
+            ("seqmill.yarn.receipts", (job.product == Product::Receipts).to_string()),
         ]);
         pairs.extend(yarn.queue.clone().map(|queue| ("mapreduce.job.queuename", queue)));
-        if let Output::Parts(path) = self.output {
+        if let Product::Parts(path) = job.product {
             pairs.push(("seqmill.yarn.output", path.display().to_string()));
         }
         pairs.into_iter().flat_map(|(name, value)| [name.to_owned(), value]).collect()
     }
 
+    /// For each map task, the file and then the offset near which it should run.
+    fn places(&self) -> Vec<String> {
+        let places = self.job.reads.iter().map(|chunks| {
+            let largest = chunks.iter().max_by_key(|chunk| chunk.length);
+            largest.map_or((Path::new(""), 0), |it| (&it.path, it.start + it.length / 2))
+        });
+        places.flat_map(|(path, at)| [path.display().to_string(), at.to_string()]).collect()
+    }
+
+    /// Hadoop gives fractions of the two phases, which this shows as shares of the input.
+    fn progress(&self) -> impl FnMut(f64, f64) {
+        let total: u64 = self.job.reads.iter().copied().flatten().map(|chunk| chunk.length).sum();
+        let (done, mut shown) = (Arc::new(AtomicU64::new(0)), "");
+        move |map, reduce| {
+            let (phase, fraction) =
+                if self.job.reducers > 0 && map >= 1.0 { ("reduce", reduce) } else { ("map", map) };
+            done.store((fraction * total as f64) as u64, Relaxed);
+            if mem::replace(&mut shown, phase) != phase {
+                let done = Arc::clone(&done);
+                self.settings.progress.start(phase, Some(total), move || done.load(Relaxed));
+            }
+        }
+    }
+
     fn follow(
         &self,
-        yarn: &Yarn,
         client: &mut Child,
         lines: &Receiver<String>,
         folder: ScratchFolder,
-        listener: &mut dyn FnMut(Event<'_>),
-    ) -> Result<Vec<Receipt>> {
+        report: &mut Report,
+    ) -> Result<Vec<String>> {
+        let mut show_progress = self.progress();
         let (mut receipts, mut log) = (Vec::new(), VecDeque::new());
         let (mut unsubmitted, mut patience) =
             (Some(folder), Some(Instant::now() + SLOW_SUBMISSION));
         loop {
-            if self.resources.cancel.is_cancelled() {
+            if self.settings.resources.cancel.is_cancelled() {
                 client.stdin = None;
             }
             if patience.take_if(|end| unsubmitted.is_some() && *end < Instant::now()).is_some() {
@@ -163,25 +149,22 @@ impl Application<'_> {
             match message.split('\t').collect::<Vec<_>>()[..] {
                 ["submitted", id, page] => {
                     unsubmitted = None;
-                    yarn.on_submit.inspect(|tell| tell(id, page));
+                    self.yarn.on_submit.inspect(|tell| tell(id, page));
                 }
-                ["progress", map, reduce] => {
-                    listener(Event::Progress { map: map.parse()?, reduce: reduce.parse()? })
-                }
+                ["progress", map, reduce] => show_progress(map.parse()?, reduce.parse()?),
                 ["retried", attempt, ref why @ ..] => {
                     log::warn!("{attempt} failed, and is tried again: {}", why.join(" "));
                 }
-                ["counter", group, name, value] => {
-                    listener(Event::Counter { group, name, value: value.parse()? })
-                }
-                ["task", kind, ref numbers @ ..] => listener(task(kind, numbers)?),
-                ["receipt", json] => receipts.push(Receipt(json.into())),
+                ["counter", group, name, value] => report.counters.add(group, name, value.parse()?),
+                ["task", kind, ref numbers @ ..] => report.tasks.push(task(kind, numbers)?),
+                ["receipt", json] => receipts.push(json.to_owned()),
                 ["warning", text] => log::warn!("{text}"),
                 ["failed", what, ref why @ ..] => {
                     return Err(failure(what).quoting(why.iter().map(|&line| line.to_owned())));
                 }
                 ["succeeded"]
-                    if self.output != Output::Receipts || receipts.len() == self.places.len() =>
+                    if self.job.product != Product::Receipts
+                        || receipts.len() == self.job.reads.len() =>
                 {
                     return Ok(receipts);
                 }
@@ -233,18 +216,16 @@ fn lines_of(pipe: PipeReader) -> io::Result<Receiver<String>> {
     Ok(lines)
 }
 
-fn task(kind: &str, numbers: &[&str]) -> Result<Event<'static>> {
+fn task(kind: &str, numbers: &[&str]) -> Result<TaskReport> {
     let [index, attempts, millis, records, bytes, output_records] = numbers else {
         return Err(other_version());
     };
-    Ok(Event::Task {
-        is_map: kind == "MAP",
-        index: index.parse()?,
-        attempts: attempts.parse()?,
-        seconds: millis.parse::<f64>()? / 1e3,
-        read: Volume { records: records.parse()?, bytes: bytes.parse()? },
-        output_records: output_records.parse()?,
-    })
+    let kind = if kind == "MAP" { TaskKind::Map } else { TaskKind::Reduce };
+    let mut task = TaskReport::new(kind, index.parse()?);
+    (task.attempts, task.seconds) = (attempts.parse()?, millis.parse::<f64>()? / 1e3);
+    task.input = Size { records: records.parse()?, bytes: bytes.parse()? };
+    task.output_records = output_records.parse()?;
+    Ok(task)
 }
 
 fn failure(message: &str) -> Error {

@@ -1,14 +1,16 @@
 //! This program's side of `NativeTask.java`.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, Write};
 use std::time::Duration;
 use std::{env, fs, process, thread};
 
-use seqmill_core::{Cancel, Result};
-use serde::Serialize;
+use seqmill_codec::Codec;
+use seqmill_core::{MIB, Resources, Result};
+use seqmill_job::executor::{Assignment, Shuffle, Tasks};
+use seqmill_job::{JobSettings, TaskKind};
+use seqmill_spill::{Runs, Sorted, Sorters};
 
-use crate::{MARK, other_version, to_json};
+use crate::{MARK, other_version, shuffle};
 
 /// Names the file that holds a task's [`Assignment`]. A rehearsal has none.
 const ASSIGNMENT_VARIABLE: &str = "SEQMILL_YARN_TASK";
@@ -21,57 +23,66 @@ pub fn in_container() -> bool {
     env::var(PROCESS_VARIABLE).is_ok_and(|id| id.parse() == Ok(process::id()))
 }
 
-/// The attempt that a container is to make.
-#[non_exhaustive]
-pub struct Assignment {
-    /// Whether it is a map task, and not a reduce task.
-    pub is_map: bool,
-    /// The task's number among those of its kind.
-    pub index: usize,
-    /// How many attempts came before.
-    pub attempt: u32,
-    /// The container's cores.
-    pub threads: usize,
-    /// The `file.out` of a map task that has reducers, or else the folder for the task's part.
-    pub output: PathBuf,
+/// The attempt that this container is to make.
+pub(crate) fn assignment() -> Result<Option<Assignment>> {
+    let Some(path) = env::var_os(ASSIGNMENT_VARIABLE) else { return Ok(None) };
+    let text = fs::read_to_string(path)?;
+    let [is_map, index, attempt, threads, output] = text.split('\0').collect::<Vec<_>>()[..] else {
+        return Err(other_version());
+    };
+    let kind = if is_map == "true" { TaskKind::Map } else { TaskKind::Reduce };
+    let (index, attempt, threads) = (index.parse()?, attempt.parse()?, threads.parse()?);
+    Ok(Some(Assignment { kind, index, attempt, threads, output: output.into() }))
 }
 
-impl Assignment {
-    pub(crate) fn read() -> Result<Option<Self>> {
-        let Some(path) = env::var_os(ASSIGNMENT_VARIABLE) else { return Ok(None) };
-        let text = fs::read_to_string(path)?;
-        let [is_map, index, attempt, threads, output] = text.split('\0').collect::<Vec<_>>()[..]
-        else {
-            return Err(other_version());
-        };
-        let (index, attempt, threads) = (index.parse()?, attempt.parse()?, threads.parse()?);
-        Ok(Some(Self { is_map: is_map == "true", index, attempt, threads, output: output.into() }))
+/// Makes the attempt, and reports its progress, counters and receipt.
+pub(crate) fn serve(
+    tasks: &dyn Tasks,
+    plan: &str,
+    assignment: &Assignment,
+    settings: &JobSettings,
+) -> Result<()> {
+    start_heartbeat(settings)?;
+    let shuffle = HadoopShuffle { assignment, codec: settings.sort.codec };
+    let (counters, receipt) = tasks.attempt(plan, assignment, &shuffle)?;
+    for (group, name, value) in counters.iter() {
+        tell(&["counter", group, name, &value.to_string()])?;
+    }
+    receipt.map_or(Ok(()), |json| tell(&["receipt", &json]))
+}
+
+/// Reports the fraction that is done for as long as the process lives, and cancels once nobody
+/// listens.
+fn start_heartbeat(settings: &JobSettings) -> Result<()> {
+    let (progress, cancel) = (settings.progress.clone(), settings.resources.cancel.clone());
+    let done = move || {
+        let stage = progress.stage();
+        stage.map_or(0.0, |stage| stage.done as f64 / stage.total.unwrap_or(0).max(1) as f64)
+    };
+    thread::Builder::new().spawn(move || {
+        while tell(&["progress", &done().to_string()]).is_ok() {
+            thread::sleep(HEARTBEAT);
+        }
+        cancel.cancel();
+    })?;
+    Ok(())
+}
+
+/// A map task leaves a `file.out`, and a reduce task gets Hadoop's merge on standard input.
+struct HadoopShuffle<'a> {
+    assignment: &'a Assignment,
+    codec: Option<Codec>,
+}
+
+impl Shuffle for HadoopShuffle<'_> {
+    fn send(&self, sorted: &mut Sorted, resources: &Resources) -> Result<()> {
+        let Assignment { index, output, .. } = self.assignment;
+        shuffle::write_map_output(sorted, *index, output, self.codec, resources)
+            .map_err(|error| error.in_file(output))
     }
 
-    /// Reports the fraction that is `done` for as long as the process lives, and cancels once nobody
-    /// listens.
-    pub fn start_heartbeat(
-        &self,
-        cancel: Cancel,
-        done: impl Fn() -> f64 + Send + 'static,
-    ) -> Result<()> {
-        thread::Builder::new().spawn(move || {
-            while tell(&["progress", &done().to_string()]).is_ok() {
-                thread::sleep(HEARTBEAT);
-            }
-            cancel.cancel();
-        })?;
-        Ok(())
-    }
-
-    /// Sets one of the attempt's counters.
-    pub fn set_counter(&self, group: &str, name: &str, value: i64) -> Result<()> {
-        tell(&["counter", group, name, &value.to_string()])
-    }
-
-    /// Gives the receipt that the submitter gets if this is the attempt that counts.
-    pub fn hand_in(&self, receipt: &impl Serialize) -> Result<()> {
-        tell(&["receipt", to_json(receipt)?.get()])
+    fn fetch(&self, sorters: &Sorters) -> Result<Runs> {
+        shuffle::read_runs(BufReader::with_capacity(MIB, io::stdin()), sorters, self.codec)
     }
 }
 

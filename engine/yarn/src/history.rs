@@ -5,11 +5,13 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 
 use seqmill_core::{Error, ErrorKind, Result};
+use seqmill_job::executor::Assignment;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Assignment, Submitter, Yarn, bundle, container, from_json, in_container, to_json};
+use crate::client::Submitter;
+use crate::{Yarn, bundle, container, from_json, in_container, to_json};
 
 static ENDED: Mutex<Vec<EndedJob>> = Mutex::new(Vec::new());
 static IS_DOING_TASK: AtomicBool = AtomicBool::new(false);
@@ -34,12 +36,11 @@ impl Yarn {
     /// calls `serve` with the plan and exits, and one of a later job gives what `submit` gave.
     ///
     /// `outline` is as much of the job as can be compared between two processes.
-    #[doc(hidden)]
-    pub fn run<P: DeserializeOwned, T: Serialize + DeserializeOwned>(
+    pub(crate) fn next_job<T: Serialize + DeserializeOwned>(
         &self,
         outline: &str,
         submit: impl FnOnce(Submitter<'_>) -> Result<T>,
-        serve: impl FnOnce(P, &Assignment) -> Result<()>,
+        serve: impl FnOnce(&str, &Assignment) -> Result<()>,
     ) -> Result<T> {
         // Jobs are known by their order, which several threads would not repeat in a container.
         static FIRST_CALLER: OnceLock<ThreadId> = OnceLock::new();
@@ -61,9 +62,9 @@ impl Yarn {
     }
 }
 
-fn replay_or_serve<P: DeserializeOwned, T: DeserializeOwned>(
+fn replay_or_serve<T: DeserializeOwned>(
     outline: &str,
-    serve: impl FnOnce(P, &Assignment) -> Result<()>,
+    serve: impl FnOnce(&str, &Assignment) -> Result<()>,
 ) -> Result<T> {
     static JOBS_MET: AtomicUsize = AtomicUsize::new(0);
     if IS_DOING_TASK.load(SeqCst) {
@@ -79,8 +80,8 @@ fn replay_or_serve<P: DeserializeOwned, T: DeserializeOwned>(
         Some(Err(message)) => Err(Error::new(ErrorKind::Task, message)),
         None => {
             IS_DOING_TASK.store(true, SeqCst);
-            container::exit(Assignment::read().and_then(|assignment| match assignment {
-                Some(assignment) => serve(from_json(manifest.plan.get())?, &assignment),
+            container::exit(container::assignment().and_then(|assignment| match assignment {
+                Some(assignment) => serve(manifest.plan.get(), &assignment),
                 None => Ok(()),
             }))
         }
@@ -89,7 +90,7 @@ fn replay_or_serve<P: DeserializeOwned, T: DeserializeOwned>(
 
 /// Refuses a job on threads that a container meets on the way to its task, since every container
 /// would run it again.
-pub fn check_local_work() -> Result<()> {
+pub(crate) fn check_local_work() -> Result<()> {
     if in_container() && !IS_DOING_TASK.load(SeqCst) {
         return Err(Error::usage("a local job before a job on YARN would run again in every task")
             .with_hint("run it on YARN too, or only if `!settings.is_task()`"));

@@ -8,22 +8,18 @@
 mod bundle;
 mod client;
 mod container;
+mod executor;
 mod history;
-#[doc(hidden)]
-pub mod shuffle;
+mod shuffle;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use seqmill_core::{Error, Result};
-use seqmill_storage::store::scheme;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-#[doc(hidden)]
-pub use client::{Application, Event, Output, Receipt, Submitter};
-#[doc(hidden)]
-pub use container::Assignment;
 pub use container::in_container;
-#[doc(hidden)]
-pub use history::check_local_work;
+pub use executor::executor;
 
 /// Starts each line that the Java classes and this program mean for one another. Fields follow,
 /// with tabs between them.
@@ -48,26 +44,25 @@ impl Yarn {
         let copy = bundle::ship(&path)?;
         Ok(if in_container() { std::path::absolute(copy)? } else { path })
     }
-}
 
-/// Fails unless `path` is on HDFS. No other store is sure to be the same on every node, with no
-/// keys to hand out.
-pub fn require_hdfs(path: &Path) -> Result<()> {
-    if scheme(path) == Some("hdfs") {
-        return Ok(());
+    /// Computes a value once. A task gets the value that the submitting process got, and does not
+    /// call `compute`.
+    pub fn shared<T: Serialize + DeserializeOwned>(
+        &self,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        self.next_job("a shared value", |_| compute(), |_, _| Ok(()))
     }
-    let error = Error::usage("a job on YARN reads and writes only HDFS");
-    Err(error.in_file(path).with_hint("give an hdfs:// URL"))
 }
 
 fn other_version() -> Error {
     Error::invalid("seqmill-yarn.jar and this program have different versions")
 }
 
-fn to_json(value: &impl serde::Serialize) -> Result<Box<serde_json::value::RawValue>> {
+fn to_json(value: &impl Serialize) -> Result<Box<serde_json::value::RawValue>> {
     serde_json::value::to_raw_value(value).map_err(Error::invalid)
 }
 
-fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_json::from_str(json).map_err(Error::invalid)
 }

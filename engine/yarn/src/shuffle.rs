@@ -30,7 +30,7 @@ struct Position {
 }
 
 /// Writes the output of the map task `map` as `path` and its index.
-pub fn write_map_output(
+pub(crate) fn write_map_output(
     sorted: &mut Sorted,
     map: usize,
     path: &Path,
@@ -76,7 +76,11 @@ pub fn write_map_output(
 }
 
 /// Takes what Hadoop's merge gives, as serialized keys and values, and makes a run for each map task.
-pub fn read_runs(mut input: impl BufRead, sorters: &Sorters, codec: Option<Codec>) -> Result<Runs> {
+pub(crate) fn read_runs(
+    mut input: impl BufRead,
+    sorters: &Sorters,
+    codec: Option<Codec>,
+) -> Result<Runs> {
     let mut decompressor = codec.map(Decompressor::new);
     let (mut runs, mut stored, mut plain) = (Runs::default(), Vec::new(), Vec::new());
     let mut next = read_block(&mut input, &mut stored)?;

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use clap::Command;
 use seqmill::cli::job_flags::JobFlags;
 use seqmill::cli::name_and_value;
-use seqmill::streaming::{Orphans, Streaming, ignores_property};
-use seqmill::{Cancel, Error, Result};
+use seqmill::job::JobSettings;
+use seqmill::streaming::{Orphans, Streaming};
+use seqmill::{Cancel, Error, Result, Topic};
 
 /// Run a Hadoop Streaming job
 ///
@@ -166,6 +167,26 @@ fn plain(path: &str) -> &str {
     stripped.filter(|rest| rest.starts_with('/')).unwrap_or(path)
 }
 
+/// Whether a property that `Settings::set_properties` gave back is one of Hadoop's that a
+/// Streaming job ignores. Any other is Streaming's, or the commands' own to read.
+fn ignores_property(name: &str) -> bool {
+    const HADOOP: &[&str] = &[
+        "aggregate",
+        "dfs",
+        "fs",
+        "hadoop",
+        "io",
+        "ipc",
+        "mapred",
+        "mapreduce",
+        "seqmill",
+        "stream",
+        "yarn",
+    ];
+    let is_hadoops = name.split_once('.').is_some_and(|(first, _)| HADOOP.contains(&first));
+    is_hadoops && Topic::of(name) != Some(Topic::Streaming)
+}
+
 pub fn run(mut args: Args, cancel: &Cancel) -> Result<()> {
     args.others.check()?;
     let properties = &mut args.job.read.properties;
@@ -198,7 +219,8 @@ pub fn run(mut args: Args, cancel: &Cancel) -> Result<()> {
         allow_unread_input: args.allow_unread_input,
         verbose: args.verbose,
     };
-    let job = streaming.job(&mut settings)?;
+    let mut own = JobSettings::from(&settings);
+    let job = streaming.job(&settings.streaming, &mut own)?;
     let _orphans = Orphans::adopt();
-    args.job.run(&job, &streaming.inputs, &settings).map(drop)
+    args.job.run_with(&job, own, &streaming.inputs, &settings).map(drop)
 }

@@ -7,7 +7,7 @@ use seqmill_seqfile::{Compression, Metadata};
 use seqmill_writable::{KeyOrder, type_metadata};
 
 use super::{OutputFormat, Part, PartWriter};
-use crate::{RecordType, Settings};
+use crate::{JobSettings, RecordType};
 
 /// A file of any format for each part, as converting the job's records would write it. JSON, CSV,
 /// Parquet and Arrow have the columns `key` and `value`.
@@ -32,7 +32,7 @@ impl FileOutput {
     fn writer(
         &self,
         records: &RecordType,
-        (settings, resources): (&Settings, &Resources),
+        (settings, resources): (&JobSettings, &Resources),
         name: Option<&Path>,
         create: impl FnMut(&str, bool) -> Result<Box<dyn OutputStream>>,
     ) -> Result<RecordWriter> {
@@ -56,7 +56,7 @@ impl FileOutput {
 }
 
 impl OutputFormat for FileOutput {
-    fn accept(&self, records: &RecordType, settings: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, settings: &JobSettings) -> Result<()> {
         let nowhere = |_: &str, _| Ok(Box::new(io::sink()) as _);
         self.writer(records, (settings, &settings.resources), None, nowhere).map(drop)
     }
@@ -99,7 +99,7 @@ impl SequenceFileOutput {
 }
 
 impl OutputFormat for SequenceFileOutput {
-    fn accept(&self, records: &RecordType, settings: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, settings: &JobSettings) -> Result<()> {
         self.to(Format::Seq).accept(records, settings)
     }
 
@@ -117,7 +117,7 @@ impl OutputFormat for SequenceFileOutput {
 pub struct MapFileOutput(pub SequenceFileOutput);
 
 impl OutputFormat for MapFileOutput {
-    fn accept(&self, records: &RecordType, settings: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, settings: &JobSettings) -> Result<()> {
         self.0.to(Format::MapFile).accept(records, settings)
     }
 

@@ -14,7 +14,7 @@ pub use part::{Destination, Part, PartFile, PartNames};
 pub use text::TextOutput;
 
 use super::RecordType;
-use crate::Settings;
+use crate::JobSettings;
 
 /// Writes each task's records as a part of the output.
 ///
@@ -49,7 +49,7 @@ use crate::Settings;
 /// ```
 pub trait OutputFormat: Send + Sync {
     /// Fails if such records cannot be written with these settings. Asked before any work is done.
-    fn accept(&self, _records: &RecordType, _settings: &Settings) -> Result<()> {
+    fn accept(&self, _records: &RecordType, _settings: &JobSettings) -> Result<()> {
         Ok(())
     }
 

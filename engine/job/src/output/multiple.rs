@@ -8,8 +8,8 @@ use seqmill_spill::{Groups, SortOptions, Sorter};
 use seqmill_writable::{Framing, Writable};
 
 use super::{OutputFormat, Part, PartWriter};
+use crate::JobSettings;
 use crate::RecordType;
-use crate::Settings;
 
 /// About what a writer holds while it compresses a block.
 const WRITER_MEMORY: usize = 2 * MIB;
@@ -41,7 +41,7 @@ impl MultipleOutput {
 }
 
 impl OutputFormat for MultipleOutput {
-    fn accept(&self, records: &RecordType, settings: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, settings: &JobSettings) -> Result<()> {
         if records.classes.key != self.key_class {
             let (named, found) = (self.key_class, &records.classes.key);
             return Err(Error::usage(format!(

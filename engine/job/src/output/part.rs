@@ -157,7 +157,8 @@ impl Part {
                 let suffix =
                     if self.number.is_empty() { suffix.trim_start_matches('/') } else { suffix };
                 name.extend([self.number.as_ref(), suffix.as_ref()] as [&std::ffi::OsStr; 2]);
-                let file = attempt.create(name.as_ref(), sidecar && self.task.settings().crc)?;
+                let file =
+                    attempt.create(name.as_ref(), sidecar && self.task.settings().write.crc)?;
                 Target::InFolder(Box::new(file))
             }
             Place::File(path, file) => {

@@ -4,7 +4,7 @@ use seqmill_dataset::{Contents, FilePlan, FileWriter, Format, WriteOptions};
 use seqmill_writable::{Class, Framing, Text};
 
 use super::{OutputFormat, Part, PartWriter};
-use crate::{RecordType, Settings};
+use crate::{JobSettings, RecordType};
 
 const WRITE_SIZE: usize = 512 * KIB;
 
@@ -12,7 +12,7 @@ const WRITE_SIZE: usize = 512 * KIB;
 /// its type's `toString`, and a `()` side is left out, with the tab.
 ///
 /// Nothing is escaped, so a line break in a record or the separator in a key is an error, unless
-/// [`Settings::allow_separators`] is set. The codec comes from the settings, or else from the
+/// [`WriteOptions::allow_separators`] is set. The codec comes from the settings, or else from the
 /// extension of a single output file.
 #[derive(Clone, Copy, Debug)]
 pub struct TextOutput;
@@ -25,19 +25,19 @@ impl TextOutput {
 }
 
 impl OutputFormat for TextOutput {
-    fn accept(&self, records: &RecordType, _: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, _: &JobSettings) -> Result<()> {
         Side::both(records).map(drop)
     }
 
     fn create(&self, part: &Part) -> Result<Box<dyn PartWriter>> {
-        Lines::create(part, !part.task().settings().allow_separators)
+        Lines::create(part, !part.task().settings().write.allow_separators)
     }
 }
 
 struct Verbatim;
 
 impl OutputFormat for Verbatim {
-    fn accept(&self, records: &RecordType, settings: &Settings) -> Result<()> {
+    fn accept(&self, records: &RecordType, settings: &JobSettings) -> Result<()> {
         TextOutput.accept(records, settings)
     }
 
@@ -88,13 +88,13 @@ struct Lines {
 impl Lines {
     fn create(part: &Part, is_checked: bool) -> Result<Box<dyn PartWriter>> {
         let settings = part.task().settings();
-        let compression = settings.compression.clone();
+        let compression = settings.write.compression.clone();
         let options = WriteOptions { format: Format::Text, compression, ..WriteOptions::default() };
         let file = FilePlan::new(&options, part.whole_path(), Contents::Lines(Default::default()))?
             .create(part.resources(), |suffix, _| Ok(Box::new(part.create(suffix, false)?)))?;
         let (key, value) = Side::both(part.records())?;
         let has_both = !matches!(key, Side::Absent) && !matches!(value, Side::Absent);
-        let separator = if has_both { settings.output_separator.clone() } else { Vec::new() };
+        let separator = if has_both { settings.output_separator().to_vec() } else { Vec::new() };
         let (pending, write_size) = (Vec::new(), WRITE_SIZE.min(part.resources().memory / 2));
         Ok(Box::new(Self { key, value, separator, is_checked, pending, write_size, file }))
     }

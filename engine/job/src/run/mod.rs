@@ -1,10 +1,10 @@
 //! Wires the layers together: plan, sample, map, merge, salt, reduce, commit.
 
-mod cluster;
 mod map;
 mod piece;
 mod plan;
 mod reduce;
+mod remote;
 mod sample;
 mod schedule;
 mod units;
@@ -19,7 +19,7 @@ use seqmill_storage::{FileInfo, Scratch};
 use seqmill_writable::KeyOrder;
 
 use self::plan::Plan;
-pub use self::units::{Work, run_units};
+pub use self::units::Units;
 use super::output::Staged;
 use super::split_points::SplitPoints;
 use super::task::JobContext;
@@ -27,31 +27,57 @@ use super::{
     Destination, Partitioning, PhaseReport, RawJob, RawPartitioner, Report, Task, TaskKind,
     counters, partition,
 };
-use crate::Settings;
+use crate::executor::{Assignment, RunElsewhere, Shuffle, Tasks};
+use crate::{Counters, JobSettings};
 
 /// A thread with less would spill in slivers, so a small budget runs fewer threads.
 const MEMORY_PER_THREAD: usize = 8 * MIB;
 /// Each reducer costs a file, and a few bytes in every run.
 const MOST_REDUCERS: usize = 100_000;
 
-pub(super) fn run(job: &RawJob, settings: &Settings) -> Result<Report> {
-    check(job, settings, settings.reducers.unwrap_or(1))?;
-    if let Some(yarn) = &settings.yarn {
-        return cluster::run(job, settings, yarn);
-    }
-    seqmill_yarn::check_local_work()?;
-    let (mut run, plan, staged) = Run::planned(job, settings)?;
-    if run.context.reducers == 0 {
-        run.map_only(&plan, &staged)?;
-        staged.commit()?;
-    } else {
-        run.shuffle(&plan, staged)?;
-    }
-    run.end_phase("commit");
-    Ok(run.report)
+pub(super) fn run(job: &RawJob, settings: &JobSettings) -> Result<Report> {
+    check(job, settings)?;
+    settings.executor.run(&mut JobTasks { job, settings }, settings)
 }
 
-fn check(job: &RawJob, settings: &Settings, reducers: usize) -> Result<()> {
+struct JobTasks<'a> {
+    job: &'a RawJob,
+    settings: &'a JobSettings,
+}
+
+impl Tasks for JobTasks<'_> {
+    fn run_on_threads(&mut self) -> Result<Report> {
+        let (mut run, plan, staged) = Run::planned(self.job, self.settings)?;
+        if run.context.reducers == 0 {
+            run.map_only(&plan, &staged)?;
+            staged.commit()?;
+        } else {
+            run.shuffle(&plan, staged)?;
+        }
+        run.end_phase("commit");
+        Ok(run.report)
+    }
+
+    fn outline(&self) -> Result<String> {
+        remote::outline(self.job, self.settings)
+    }
+
+    fn submit(&self, elsewhere: &mut RunElsewhere<'_>) -> Result<Report> {
+        remote::submit(self.job, self.settings, elsewhere)
+    }
+
+    fn attempt(
+        &self,
+        plan: &str,
+        assignment: &Assignment,
+        shuffle: &dyn Shuffle,
+    ) -> Result<(Counters, Option<String>)> {
+        Ok((remote::attempt(self.job, self.settings, plan, assignment, shuffle)?, None))
+    }
+}
+
+fn check(job: &RawJob, settings: &JobSettings) -> Result<()> {
+    let reducers = settings.reducers;
     if let (Partitioning::Ranges { save_to: Some(saved) }, Some(output)) =
         (&job.partitioning, job.destination.path())
     {
@@ -102,7 +128,7 @@ fn partitioner<'a>(
     }))
 }
 
-/// A job, or other [`Work`], while it runs.
+/// A job, or [`Units`], while it runs.
 struct Run<'a, J = RawJob> {
     job: &'a J,
     context: Arc<JobContext>,
@@ -114,7 +140,7 @@ struct Run<'a, J = RawJob> {
 
 impl<'a, J> Run<'a, J> {
     /// Starts a run whose temporary files go beside `output`.
-    fn start(job: &'a J, settings: &Settings, reducers: usize, output: Option<&Path>) -> Self {
+    fn start(job: &'a J, settings: &JobSettings, reducers: usize, output: Option<&Path>) -> Self {
         let mut resources =
             Resources { cancel: settings.resources.cancel.child(), ..settings.resources.clone() };
         let affordable = (resources.memory / MEMORY_PER_THREAD).max(1);
@@ -123,8 +149,8 @@ impl<'a, J> Run<'a, J> {
         }
         let storage = settings.storage.with_cancel(resources.cancel.clone());
         let scratch = storage.scratch(match std::env::current_dir() {
-            // YARN clears the container's folder, however the task ends.
-            Ok(folder) if settings.is_task() => Scratch::inside(folder),
+            // A cluster clears the task's folder, however the task ends.
+            Ok(folder) if settings.executor.is_task() => Scratch::inside(folder),
             _ => settings.scratch(output.unwrap_or(Path::new("-"))),
         });
         scratch.clear_leftovers();
@@ -139,7 +165,7 @@ impl<'a, J> Run<'a, J> {
         context.storage = context.storage.pinned(files);
     }
 
-    fn settings(&self) -> &Settings {
+    fn settings(&self) -> &JobSettings {
         &self.context.settings
     }
 
@@ -157,15 +183,12 @@ impl<'a, J> Run<'a, J> {
 
 impl<'a> Run<'a> {
     /// Lists the inputs, stages the output and makes the splits.
-    fn planned(job: &'a RawJob, settings: &Settings) -> Result<(Self, Plan, Staged)> {
-        let reducers = settings.reducers.unwrap_or(1);
-        let mut run = Self::start(job, settings, reducers, job.destination.path());
+    fn planned(job: &'a RawJob, settings: &JobSettings) -> Result<(Self, Plan, Staged)> {
+        let mut run = Self::start(job, settings, settings.reducers, job.destination.path());
         let mut plan = Plan::list(job, settings)?;
-        if settings.yarn.is_some() {
-            plan.files().iter().try_for_each(|file| seqmill_yarn::require_hdfs(&file.path))?;
-        }
+        plan.files().iter().try_for_each(|file| settings.executor.require_reachable(&file.path))?;
         let mut options = plan.output_options(job, settings);
-        options.crc = settings.crc && job.format.has_sidecar();
+        options.crc = settings.write.crc && job.format.has_sidecar();
         let staged = Staged::new(&job.destination, &*job.format, &run.context.storage, &options)?;
         if sample::is_needed(job, settings) {
             plan.spool_streams(&run.context.storage, &run.context.scratch)?;

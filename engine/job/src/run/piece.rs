@@ -1,4 +1,4 @@
-//! A chunk as it travels to a container.
+//! A chunk as it travels to another process.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

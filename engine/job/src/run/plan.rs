@@ -6,7 +6,7 @@ use seqmill_core::{Error, KIB, MIB, Resources, Result};
 use seqmill_split::{Chunk, InputFormat, PlanOptions, join_neighbours};
 use seqmill_storage::{FileInfo, OutputOptions, Scratch, ScratchFolder, Storage};
 
-use crate::Settings;
+use crate::JobSettings;
 use crate::{RawJob, Splitting};
 
 const LARGEST_SPLIT: u64 = 128 * MIB as u64;
@@ -36,7 +36,7 @@ pub(super) struct MapSplit {
 }
 
 impl Plan {
-    pub fn list(job: &RawJob, settings: &Settings) -> Result<Self> {
+    pub fn list(job: &RawJob, settings: &JobSettings) -> Result<Self> {
         let inputs = job.inputs.iter().map(|(input, _)| {
             Ok(Listed { files: input.list(settings)?, format: input.format(settings) })
         });
@@ -48,10 +48,10 @@ impl Plan {
     }
 
     /// How to stage an output so that it replaces nothing that the job reads.
-    pub fn output_options(&self, job: &RawJob, settings: &Settings) -> OutputOptions {
-        let mut options = settings.output_options(&self.files());
-        options.inputs.extend(job.side_inputs.iter().chain(&settings.partition_file).cloned());
-        options
+    pub fn output_options(&self, job: &RawJob, settings: &JobSettings) -> OutputOptions {
+        let mut inputs: Vec<_> = self.files().into_iter().map(|file| file.path).collect();
+        inputs.extend(job.side_inputs.iter().chain(&settings.partition_file).cloned());
+        OutputOptions { overwrite: settings.write.overwrite, inputs, ..OutputOptions::default() }
     }
 
     /// Copies each pipe to a temporary file, so that it can be sampled and then read.
@@ -75,14 +75,16 @@ impl Plan {
     pub fn cut(
         &mut self,
         job: &RawJob,
-        settings: &Settings,
+        settings: &JobSettings,
         storage: &Storage,
         resources: &Resources,
     ) -> Result<()> {
         let total: u64 =
             self.inputs.iter().flat_map(|input| &input.files).map(|file| file.length).sum();
         let size = match job.splitting {
-            Splitting::Balanced if settings.yarn.is_some() => block_size(&self.files(), settings),
+            Splitting::Balanced if settings.executor.is_remote() => {
+                block_size(&self.files(), settings)
+            }
             Splitting::Balanced => balanced_size(total, settings, resources.pool.threads()),
             Splitting::Hinted(maps) => (total / maps.max(1)).max(1),
         };
@@ -110,21 +112,21 @@ impl Plan {
     }
 }
 
-/// The size that was asked for, or else a block, since a container takes seconds to start.
-fn block_size(files: &[FileInfo], settings: &Settings) -> u64 {
+/// The size that was asked for, or else a block, since a remote task takes seconds to start.
+fn block_size(files: &[FileInfo], settings: &JobSettings) -> u64 {
     let largest = files.iter().map(|file| file.block_size).max();
     asked_size(settings).or(largest).unwrap_or(LARGEST_SPLIT)
 }
 
-fn asked_size(settings: &Settings) -> Option<u64> {
+fn asked_size(settings: &JobSettings) -> Option<u64> {
     [settings.plan.max_size, settings.plan.block_size].into_iter().flatten().min()
 }
 
 /// The size that was asked for, or else one that gives each thread the same number of tasks.
-fn balanced_size(total: u64, settings: &Settings, threads: usize) -> u64 {
+fn balanced_size(total: u64, settings: &JobSettings, threads: usize) -> u64 {
     asked_size(settings).unwrap_or_else(|| {
         // Salting cannot cut within the one record that a task's combiner makes of a key.
-        let for_salt = if settings.salt { 4 * settings.reducers.unwrap_or(1) as u64 } else { 0 };
+        let for_salt = if settings.salt { 4 * settings.reducers as u64 } else { 0 };
         let threads = threads as u64;
         let tasks = total.div_ceil(LARGEST_SPLIT).max(TASKS_PER_THREAD * threads).max(for_salt);
         total.div_ceil(tasks.next_multiple_of(threads)).max(SMALLEST_SPLIT)

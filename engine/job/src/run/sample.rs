@@ -12,7 +12,7 @@ use seqmill_writable::KeyOrder;
 use super::Run;
 use super::plan::Plan;
 use super::schedule::{Outcome, Ticket};
-use crate::Settings;
+use crate::JobSettings;
 use crate::split_points::SplitPoints;
 use crate::{MapInput, Partitioning, RawJob, Size, TaskKind};
 
@@ -22,10 +22,8 @@ const RECORDS: u64 = 64_000;
 const KEY_MEMORY: u64 = 8 * MIB as u64;
 const SMALLEST_WINDOW: u64 = 16 * KIB as u64;
 
-pub(super) fn is_needed(job: &RawJob, settings: &Settings) -> bool {
-    job.has_ranges()
-        && settings.partition_file.is_none()
-        && settings.reducers.is_some_and(|reducers| reducers > 1)
+pub(super) fn is_needed(job: &RawJob, settings: &JobSettings) -> bool {
+    job.has_ranges() && settings.partition_file.is_none() && settings.reducers > 1
 }
 
 /// A place to sample from.

@@ -1,4 +1,4 @@
-//! The executor on threads: runs a phase's tasks, and tries again those that fail.
+//! Runs a phase's tasks on threads, and tries again those that fail.
 
 use std::io::ErrorKind::{
     BrokenPipe, FileTooLarge, NotFound, PermissionDenied, QuotaExceeded, StorageFull,

@@ -8,7 +8,7 @@ use seqmill_writable::{KeyOrder, Writable};
 use super::adapters::{Closure, Typed};
 use super::fold::Adding;
 use super::{Context, Mapper, Partitioner, Reducer, Values};
-use crate::Settings;
+use crate::JobSettings;
 use crate::{
     Destination, Input, NullOutput, OutputFormat, Partitioning, RawJob, RecordType, Report,
 };
@@ -16,7 +16,7 @@ use crate::{
 /// A job whose mappers emit `K` keys and `V` values. See the [module's example](crate).
 ///
 /// Each stage is a closure, or a type with `setup` and `cleanup`. With no reducer the records are
-/// written in order. With [`Settings::reducers`] at 0 they are written as the mappers emit them.
+/// written in order. With [`JobSettings::reducers`] at 0 they are written as the mappers emit them.
 #[must_use]
 pub struct Job<K, V> {
     raw: RawJob,
@@ -142,7 +142,7 @@ impl<K: Writable, V: Writable> Job<K, V> {
     }
 
     /// Runs the job to its end. Its output appears whole or not at all.
-    pub fn run(&self, settings: &Settings) -> Result<Report> {
+    pub fn run(&self, settings: impl Into<JobSettings>) -> Result<Report> {
         self.raw.run(settings)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use seqmill_core::{Error, ErrorKind, Result};
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::{Input, Job, Report, TextOutput, counters};
 use seqmill_writable::Text;
 
@@ -13,7 +13,7 @@ use crate::support::{Bench, settings};
 /// Runs a job whose mapper is `map` of the line and the attempt, and counts the calls.
 fn run(
     bench: &Bench,
-    settings: &Settings,
+    settings: &JobSettings,
     map: impl Fn(&str, u32) -> Result<()> + Send + Sync + 'static,
 ) -> (Result<Report>, usize) {
     let calls = Arc::new(AtomicUsize::new(0));
@@ -43,7 +43,7 @@ fn a_panic_is_tried_again_and_only_the_last_attempt_writes() {
 #[test]
 fn the_users_own_error_comes_back_after_the_last_attempt() {
     let (bench, mut settings) = (Bench::with(&["x\n"]), settings(2, 1));
-    settings.set_properties([("mapred.map.max.attempts", "3")]).unwrap();
+    settings.map_attempts = 3;
     let (outcome, calls) = run(&bench, &settings, |line, _| Ok(line.parse::<u8>().map(drop)?));
     let error = outcome.unwrap_err();
     assert_eq!(calls, 3);

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod attempts;
+mod executors;
 mod orders;
 mod outputs;
 mod same_results;

@@ -12,12 +12,8 @@ use crate::support::{Bench, settings};
 #[test]
 fn every_reducer_writes_a_part_and_text_gets_its_codecs_extension() {
     let (bench, mut settings) = (Bench::with(&["a\t1\n"]), settings(2, 2));
-    let properties = [
-        ("mapred.output.compress", "true"),
-        ("mapred.output.compression.codec", "org.apache.hadoop.io.compress.GzipCodec"),
-        ("mapred.textoutputformat.separator", "=>"),
-    ];
-    settings.set_properties(properties).unwrap();
+    settings.write.compression.codec = Some(Some(Codec::Gzip));
+    settings.write.separator = Some(b"=>".to_vec());
     bench.pairs().output(bench.out(), TextOutput).run(&settings).unwrap();
     let parts = ["part-r-00000.gz", "part-r-00001.gz"].map(|name| {
         let (file, mut text) =
@@ -96,7 +92,7 @@ fn text_that_would_read_back_as_other_records_is_refused_unless_it_is_allowed() 
         let job = job.output(bench.out(), TextOutput);
         assert_eq!(job.run(&settings).unwrap_err().remedies()[0].option(), "allow_separators");
         bench.assert_nothing_was_left();
-        settings.allow_separators = true;
+        settings.write.allow_separators = true;
         job.run(&settings).unwrap();
         assert_eq!(bench.parts()["part-r-00000"], format!("{key}\t{value}\n"));
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use seqmill_codec::Codec;
 use seqmill_core::{Error, KIB, MIB};
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::{Input, Job, Partitioning, TextOutput, counters};
 use seqmill_writable::Text;
 
@@ -18,7 +18,7 @@ fn inputs() -> Vec<String> {
     [3000, 0, 5, 1500, 1, 20].map(|lines| (0..lines).map(&mut line).collect()).into()
 }
 
-fn variations() -> Vec<Settings> {
+fn variations() -> Vec<JobSettings> {
     let variation = |threads, memory, buffer, split, codec, fan_in| {
         let mut settings = settings(threads, 3);
         settings.resources.memory = memory;
@@ -110,14 +110,14 @@ fn small_files_share_a_task_and_the_mapper_knows_each() {
 #[test]
 fn map_output_stays_in_memory_when_it_fits_and_is_compressed_when_asked() {
     let bench = Bench::with(&["key\tthe same value again and again\n".repeat(5000)]);
-    let spilled = |properties: &[(&str, &str)], memory| {
+    let spilled = |codec, memory| {
         let mut settings = settings(2, 2);
         settings.resources.memory = memory;
-        settings.set_properties(properties.iter().copied()).unwrap();
+        settings.sort.codec = codec;
         bench.pairs().run(&settings).unwrap().counters.get(counters::SORTER, "SPILLED_BYTES")
     };
-    assert_eq!(spilled(&[], 16 * MIB), 0);
-    let plain = spilled(&[], 64 * KIB);
+    assert_eq!(spilled(None, 16 * MIB), 0);
+    let plain = spilled(None, 64 * KIB);
     assert!(plain > 150_000);
-    assert!(spilled(&[("mapred.compress.map.output", "true")], 64 * KIB) < plain / 10);
+    assert!(spilled(Some(Codec::Deflate), 64 * KIB) < plain / 10);
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use seqmill_core::Result;
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::{Input, Job, Report, TaskKind, TextOutput};
 use seqmill_writable::{Text, Writable};
 
@@ -38,7 +38,7 @@ fn skewed_input() -> Bench {
     Bench::with(&[(0..100_000).map(line).collect::<String>()])
 }
 
-fn count_distinct(bench: &Bench, settings: &Settings) -> Report {
+fn count_distinct(bench: &Bench, settings: &JobSettings) -> Report {
     Job::<Text, Distinct>::new()
         .map(Input::key_values([bench.input()]), |key: &Text, value: &Text, out| {
             out.emit(key, Distinct([value.to_str()?.parse()?].into()))
@@ -67,7 +67,7 @@ fn a_hot_key_is_named_and_salting_evens_it_out_with_the_same_output() {
         assert!(summary.contains(wanted), "{summary}");
     }
 
-    let salted = count_distinct(&bench, &Settings { salt: true, ..settings(2, 8) });
+    let salted = count_distinct(&bench, &JobSettings { salt: true, ..settings(2, 8) });
     assert!(bench.parts() == expected);
     // The hot partition's own reducer is the second aggregation, and sees what the pieces leave.
     let first_round = salted.tasks.iter().filter(|task| match task.kind {
@@ -84,6 +84,6 @@ fn a_hot_key_is_named_and_salting_evens_it_out_with_the_same_output() {
 fn even_partitions_draw_no_remark_and_salt_needs_a_combiner() {
     let bench = Bench::with(&[(0..2000).map(|key| format!("{key}\tv\n")).collect::<String>()]);
     assert!(bench.pairs().run(&settings(2, 4)).unwrap().skew.is_none());
-    let error = bench.pairs().run(&Settings { salt: true, ..settings(2, 4) }).unwrap_err();
+    let error = bench.pairs().run(&JobSettings { salt: true, ..settings(2, 4) }).unwrap_err();
     assert!(error.message().contains("combiner"));
 }

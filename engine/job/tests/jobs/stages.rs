@@ -67,7 +67,7 @@ impl Partitioner<Text, i64> for ByParity {
 #[test]
 fn types_get_setup_cleanup_parameters_and_counters() {
     let (bench, mut settings) = (Bench::with(&["a\na\na\nb\n"]), settings(2, 2));
-    settings.set_properties([("first", "10")]).unwrap();
+    settings.properties.set([("first".into(), "10".into())]).unwrap();
     let job = || {
         let mapped = Job::new().mapper(Input::text([bench.input()]), Numbering::default());
         mapped.partitioner(ByParity).reducer(Sum).output(bench.out(), TextOutput)

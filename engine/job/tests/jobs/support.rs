@@ -3,7 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use seqmill_core::Pool;
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::{Input, Job};
 use seqmill_writable::Text;
 use tempfile::TempDir;
@@ -64,9 +64,9 @@ fn collect(folder: &Path, prefix: &str, found: &mut BTreeMap<String, String>) {
     }
 }
 
-pub fn settings(threads: usize, reducers: usize) -> Settings {
-    let mut settings =
-        Settings { reducers: Some(reducers), overwrite: true, ..Settings::default() };
+pub fn settings(threads: usize, reducers: usize) -> JobSettings {
+    let mut settings = JobSettings { reducers, ..JobSettings::default() };
+    settings.write.overwrite = true;
     settings.resources.pool = Pool::new(threads);
     settings
 }

@@ -20,7 +20,8 @@ pub(super) fn variables(
     folder: &TaskFolder,
 ) -> Result<Vec<(String, OsString)>> {
     let is_map = matches!(task.kind(), TaskKind::Map | TaskKind::Sample);
-    let on_cluster = std::env::var("SEQMILL_YARN_JOB").ok().filter(|_| task.settings().is_task());
+    let on_cluster =
+        std::env::var("SEQMILL_YARN_JOB").ok().filter(|_| task.settings().executor.is_task());
     let job = on_cluster.unwrap_or_else(|| format!("local{}_0001", std::process::id()));
     let id = format!("{job}_{}_{:06}", if is_map { 'm' } else { 'r' }, task.index());
     let mut own: Vec<([&str; 2], OsString)> = [

@@ -20,8 +20,7 @@ use self::family::Family;
 pub use self::orphans::Orphans;
 use self::pipe::Pipe;
 pub(super) use self::workplace::Workplace;
-use super::Streaming;
-use seqmill_job::PipeSettings;
+use super::{PipeSettings, Streaming, StreamingSettings};
 use seqmill_job::Task;
 
 /// A command, and all that it takes to start it.
@@ -30,6 +29,7 @@ pub(super) struct Launcher {
     program: PathBuf,
     words: Vec<String>,
     streaming: Streaming,
+    options: StreamingSettings,
     workplace: Arc<Workplace>,
 }
 
@@ -38,6 +38,7 @@ impl Launcher {
         words: Vec<String>,
         pipe: &PipeSettings,
         streaming: &Streaming,
+        options: &StreamingSettings,
         workplace: &Arc<Workplace>,
     ) -> Result<Self> {
         Ok(Self {
@@ -45,6 +46,7 @@ impl Launcher {
             program: workplace.find_program(&words[0])?,
             words,
             streaming: streaming.clone(),
+            options: options.clone(),
             workplace: Arc::clone(workplace),
         })
     }

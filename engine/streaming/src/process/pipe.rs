@@ -61,7 +61,11 @@ impl<'a> Pipe<'a> {
             sent: 0,
             records: 0,
             decoder: Decoder::new(&launcher.pipe, &task.resources().limits),
-            remarks: Remarks::new(task, launcher.streaming.verbose),
+            remarks: Remarks::new(
+                task,
+                &launcher.options.reporter_prefix,
+                launcher.streaming.verbose,
+            ),
             last_progress: Instant::now(),
             stopped_reading: false,
         };
@@ -145,7 +149,7 @@ impl<'a> Pipe<'a> {
     }
 
     fn is_failure(&self, status: ExitStatus) -> bool {
-        !status.success() && self.task.settings().streaming.fails_on_exit_status
+        !status.success() && self.launcher.options.fails_on_exit_status
     }
 
     /// Reads what is still to come after the command's exit. As in Hadoop, whatever holds standard
@@ -227,7 +231,7 @@ impl<'a> Pipe<'a> {
     }
 
     fn check_progress(&mut self) -> Result<()> {
-        match self.task.settings().task_timeout {
+        match self.launcher.options.task_timeout {
             Some(timeout) if self.last_progress.elapsed() > timeout => Err(self
                 .failure(&format!("made no progress for {timeout:?}"))
                 .with_hint("mapreduce.task.timeout sets the limit")),

@@ -13,6 +13,7 @@ const MOST_COUNTERS: usize = 10_000;
 /// A command's standard error: counters, status, and the last of the other lines.
 pub(super) struct Remarks<'a> {
     task: &'a Task,
+    reporter_prefix: &'a str,
     verbose: bool,
     line: Vec<u8>,
     kept: VecDeque<Vec<u8>>,
@@ -22,9 +23,9 @@ pub(super) struct Remarks<'a> {
 }
 
 impl<'a> Remarks<'a> {
-    pub fn new(task: &'a Task, verbose: bool) -> Self {
+    pub fn new(task: &'a Task, reporter_prefix: &'a str, verbose: bool) -> Self {
         let (line, kept, counters) = Default::default();
-        Self { task, verbose, line, kept, counters, has_warned: false }
+        Self { task, reporter_prefix, verbose, line, kept, counters, has_warned: false }
     }
 
     pub fn take(&mut self, bytes: &[u8]) -> Result<()> {
@@ -56,7 +57,7 @@ impl<'a> Remarks<'a> {
     fn end_line(&mut self) -> Result<()> {
         let mut line = mem::take(&mut self.line);
         let text = String::from_utf8_lossy(line.trim_ascii_end());
-        let report = text.strip_prefix(&self.task.settings().streaming.reporter_prefix);
+        let report = text.strip_prefix(self.reporter_prefix);
         if let Some(counter) = report.and_then(|report| report.strip_prefix("counter:")) {
             self.count(counter.trim())?;
         } else if let Some(status) = report.and_then(|report| report.strip_prefix("status:")) {

@@ -16,7 +16,7 @@ use zip::ZipArchive;
 
 use crate::Streaming;
 use crate::classes::{looks_like_class, unknown_class};
-use seqmill_job::Settings;
+use seqmill_job::JobSettings;
 use seqmill_job::Task;
 
 /// What every command of a job finds in its working folder.
@@ -33,7 +33,7 @@ impl Workplace {
     pub fn prepare<'a>(
         streaming: &Streaming,
         commands: impl Iterator<Item = &'a [String]>,
-        settings: &Settings,
+        settings: &JobSettings,
     ) -> Result<Self> {
         let given = streaming.environment.iter().rfind(|(name, _)| name == "PATH");
         let search_path = given.map(|(_, path)| path.into()).or_else(|| env::var_os("PATH"));
@@ -58,13 +58,11 @@ impl Workplace {
         Ok(workplace)
     }
 
-    fn ship(&mut self, given: &str, is_archive: bool, settings: &Settings) -> Result<()> {
+    fn ship(&mut self, given: &str, is_archive: bool, settings: &JobSettings) -> Result<()> {
         let (source, name) = given.rsplit_once('#').unwrap_or((given, given));
         let source = Path::new(source);
-        let source = &match &settings.yarn {
-            Some(yarn) if !is_url(source) => yarn.ship(source)?,
-            _ => source.to_owned(),
-        };
+        let source =
+            &if is_url(source) { source.to_owned() } else { settings.executor.ship(source)? };
         let name = Path::new(name).file_name();
         let name = name.ok_or_else(|| Error::usage(format!("'{given}' has no name to ship as")))?;
         if self.links.contains_key(name) {
@@ -87,7 +85,7 @@ impl Workplace {
     }
 
     /// Links to a file of the current folder that a command names, as Hadoop's local runner sees it.
-    fn borrow(&mut self, word: &Path, settings: &Settings) -> Result<()> {
+    fn borrow(&mut self, word: &Path, settings: &JobSettings) -> Result<()> {
         let first = word.components().find(|step| *step != Component::CurDir);
         if let Some(Component::Normal(name)) = first
             && word.is_file()
@@ -95,7 +93,7 @@ impl Workplace {
         {
             let fault =
                 format!("{} is not among -files, so a cluster would not find it", word.display());
-            if settings.yarn.is_some() {
+            if settings.executor.is_remote() {
                 return Err(Error::usage(fault));
             }
             log::warn!("{fault}");
@@ -151,7 +149,12 @@ fn copy(mut file: impl Read, target: &Path) -> Result<()> {
     Ok(())
 }
 
-fn unpack(file: impl Read + Seek, source: &Path, target: &Path, settings: &Settings) -> Result<()> {
+fn unpack(
+    file: impl Read + Seek,
+    source: &Path,
+    target: &Path,
+    settings: &JobSettings,
+) -> Result<()> {
     let extension = source.extension().map(|extension| extension.to_string_lossy().to_lowercase());
     let codec = match extension.as_deref() {
         Some("tar") => return Ok(tar::Archive::new(file).unpack(target)?),

@@ -5,7 +5,7 @@ use seqmill_core::{Error, KIB, Limits, Record, RecordSink, Result};
 use seqmill_writable::Framing;
 
 use super::typed_bytes::{length_at, value_end};
-use seqmill_job::{PipeSettings, Protocol};
+use crate::{PipeSettings, Protocol};
 
 const READ_SIZE: usize = 64 * KIB;
 

@@ -4,7 +4,7 @@ use seqmill_schema::Type;
 use seqmill_writable::{Bytes, Class, Framing, Text, VInt, VLong, Writable, java, vint};
 
 use super::typed_bytes::{self as code, TypedBytes};
-use seqmill_job::{PipeSettings, Protocol};
+use crate::{PipeSettings, Protocol};
 
 /// BytesWritable and its subclasses.
 const BINARY: [&str; 3] = [Bytes::CLASS, TypedBytes::CLASS, "org.apache.hadoop.hive.ql.io.HiveKey"];

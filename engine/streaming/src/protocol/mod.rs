@@ -11,7 +11,7 @@ pub(super) use decode::Decoder;
 pub(super) use encode::Encoder;
 use typed_bytes::TypedBytes;
 
-use seqmill_job::Protocol;
+use crate::Protocol;
 use seqmill_job::RecordType;
 
 /// What a command's output becomes.

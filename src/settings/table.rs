@@ -134,7 +134,7 @@ const TASKS: &[Property] = properties! {
     "mapreduce.reduce.maxattempts" ["mapred.reduce.max.attempts"]
         => |to, value| to.reduce_attempts = positive(value)?;
     "mapreduce.task.timeout" ["mapred.task.timeout"]
-        => |to, value| to.task_timeout = Some(Duration::from_millis(number(value)?)).filter(|time| !time.is_zero());
+        => |to, value| to.streaming.task_timeout = Some(Duration::from_millis(number(value)?)).filter(|time| !time.is_zero());
     "mapreduce.framework.name" []
         => |to, value| to.yarn = is_yarn(value)?.then(|| to.yarn.take().unwrap_or_default());
     "seqmill.job.salt" [] => |to, value| to.salt = boolean(value)?;
@@ -199,12 +199,13 @@ fn find(name: &str) -> Option<&'static Property> {
     rows().find(|property| property.name == name || property.old_names.contains(&name))
 }
 
-pub(super) fn new_name(name: &str) -> &str {
+fn new_name(name: &str) -> &str {
     find(name).map_or(name, |property| property.name)
 }
 
-pub(super) fn old_names(name: &str) -> &'static [&'static str] {
-    find(name).map_or(&[], |property| property.old_names)
+/// Each old name, with its new one.
+pub(super) fn old_names() -> impl Iterator<Item = (&'static str, &'static str)> {
+    rows().flat_map(|row| row.old_names.iter().map(|&old| (old, row.name)))
 }
 
 /// Acts on the properties that were just `given`, and gives back those that have no effect.
@@ -257,7 +258,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_property() {
-        let manual = include_str!("../../../../docs/properties.md");
+        let manual = include_str!("../../docs/properties.md");
         for name in rows().flat_map(|row| row.old_names.iter().chain([&row.name])) {
             assert!(manual.contains(&format!("`{name}`")), "{name}");
         }

@@ -4,21 +4,25 @@ use std::ops::Range;
 
 use seqmill_core::{Error, Result};
 
-use super::table;
-
 /// Hadoop's limit on the references that are replaced in one value.
 const MOST_REFERENCES: usize = 20;
 
-/// Properties by name. One of Hadoop's old names and its new name are one property.
+/// Properties by name. An [old name](Self::with_old_names) and its new name are one property.
 ///
 /// As in Hadoop, `${name}` in a value stands for another property, and `${env.NAME}` for a variable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Properties {
+    old_names: Vec<(&'static str, &'static str)>,
     given: BTreeMap<String, String>,
     expanded: BTreeMap<String, String>,
 }
 
 impl Properties {
+    /// No properties yet, and these pairs of an old and a new name.
+    pub fn with_old_names(pairs: impl IntoIterator<Item = (&'static str, &'static str)>) -> Self {
+        Self { old_names: pairs.into_iter().collect(), ..Self::default() }
+    }
+
     /// Cuts `name=value` in two.
     pub fn parse(text: &str) -> Result<(String, String)> {
         let unfit = || Error::usage(format!("expected NAME=VALUE, found '{text}'"));
@@ -29,7 +33,7 @@ impl Properties {
     /// Sets properties, without acting on them.
     pub fn set(&mut self, properties: impl IntoIterator<Item = (String, String)>) -> Result<()> {
         for (name, value) in properties {
-            self.given.insert(table::new_name(&name).to_owned(), value);
+            self.given.insert(self.new_name(&name).to_owned(), value);
         }
         let expanded = self.given.iter().map(|(name, value)| {
             Ok((name.clone(), self.expand(value).map_err(|error| error.context(name))?))
@@ -40,13 +44,14 @@ impl Properties {
 
     /// The value that was set last.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.expanded.get(table::new_name(name)).map(String::as_str)
+        self.expanded.get(self.new_name(name)).map(String::as_str)
     }
 
     /// Every property, under each of its names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.expanded.iter().flat_map(|(name, value)| {
-            let names = [name.as_str()].into_iter().chain(table::old_names(name).iter().copied());
+            let pairs = self.old_names.iter().filter(move |(_, new)| new == name);
+            let names = [name.as_str()].into_iter().chain(pairs.map(|&(old, _)| old));
             names.map(|name| (name, value.as_str()))
         })
     }
@@ -67,6 +72,10 @@ impl Properties {
         Err(Error::usage(format!("'{text}' takes {MOST_REFERENCES} or more substitutions")))
     }
 
+    fn new_name<'a>(&self, name: &'a str) -> &'a str {
+        self.old_names.iter().find(|&&(old, _)| old == name).map_or(name, |&(_, new)| new)
+    }
+
     fn look_up(&self, name: &str) -> Option<String> {
         let outside = match name {
             // Hadoop finds these among Java's system properties.
@@ -74,7 +83,7 @@ impl Properties {
             "user.home" => env::var("HOME").ok(),
             _ => name.strip_prefix("env.").and_then(variable),
         };
-        outside.or_else(|| self.given.get(table::new_name(name)).cloned())
+        outside.or_else(|| self.given.get(self.new_name(name)).cloned())
     }
 }
 
@@ -98,14 +107,16 @@ fn variable(text: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use crate::Settings;
+    use super::Properties;
 
     #[test]
     fn references_are_replaced_as_hadoop_replaces_them() {
-        let mut settings = Settings::default();
+        let mut properties =
+            Properties::with_old_names([("mapred.reduce.tasks", "mapreduce.job.reduces")]);
+        let owned = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
         let given = [("mapred.reduce.tasks", "${n}${n}"), ("n", "2"), ("p2", "x"), ("me", "${me}")];
-        settings.set_properties(given).unwrap();
-        assert_eq!(settings.reducers, Some(22));
+        properties.set(given.map(owned)).unwrap();
+        assert_eq!(properties.get("mapreduce.job.reduces"), Some("22"));
         for (text, expanded) in [
             ("${mapreduce.job.reduces}/${p${n}}", "22/x"),
             ("${n} ${absent} ${n}", "2 ${absent} ${n}"),
@@ -113,8 +124,8 @@ mod tests {
             ("${n} ${me}", "${n} ${me}"),
             ("${env.SEQMILL_UNSET:-a-b} ${env.CARGO_PKG_NAME-no}", "a-b seqmill-job"),
         ] {
-            assert_eq!(settings.properties.expand(text).unwrap(), expanded);
+            assert_eq!(properties.expand(text).unwrap(), expanded);
         }
-        assert!(settings.set_properties([("a", "${b}"), ("b", "${a}")]).is_err());
+        assert!(properties.set([("a", "${b}"), ("b", "${a}")].map(owned)).is_err());
     }
 }

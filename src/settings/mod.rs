@@ -1,42 +1,38 @@
 //! The typed options that flags and Hadoop's properties fill.
 
-mod properties;
-mod streaming;
 mod table;
 mod values;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use seqmill_codec::Codec;
 use seqmill_core::{Resources, Result};
 use seqmill_dataset::{
-    CompressionChoice, Dataset, FolderOptions, Format, Progress, Purpose, ReadOptions, WriteOptions,
+    CompressionChoice, Dataset, FolderOptions, Format, Progress, ReadOptions, WriteOptions,
 };
+use seqmill_job::{JobSettings, Properties};
 use seqmill_spill::SortOptions;
 use seqmill_split::{PlanOptions, TextFormat};
 use seqmill_storage::{FileInfo, ListOptions, OutputOptions, Scratch, Storage};
+use seqmill_streaming::StreamingSettings;
+use seqmill_yarn::Yarn;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use properties::Properties;
-pub use streaming::{PipeSettings, Protocol, StreamingSettings};
 pub use table::Topic;
-pub use values::layout as parse_layout;
-
-use seqmill_yarn::Yarn;
+#[cfg(feature = "cli")]
+pub(crate) use values::layout as parse_layout;
 
 /// How to run a job or any other whole operation.
 ///
 /// ```
-/// use seqmill_core::{MIB};
-/// use seqmill_job::Settings;
+/// use seqmill::{MIB, Settings};
 ///
 /// let mut settings = Settings { reducers: Some(4), ..Settings::default() };
 /// settings.resources.memory = 100 * MIB;
 /// settings.set_properties([("io.sort.factor", "64")])?;
 /// assert_eq!(settings.sort.fan_in, Some(64));
-/// # Ok::<(), seqmill_core::Error>(())
+/// # Ok::<(), seqmill::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -70,8 +66,6 @@ pub struct Settings {
     pub map_attempts: u32,
     /// The tries that a reduce task gets. 4 by default.
     pub reduce_attempts: u32,
-    /// How long a task's child process may go without progress. Ten minutes by default.
-    pub task_timeout: Option<Duration>,
     /// How output is compressed.
     pub compression: CompressionChoice,
     /// What goes between key and value in a job's text output. A tab by default.
@@ -96,25 +90,25 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
+        let job = JobSettings::default();
         Self {
-            resources: Resources::default(),
-            storage: Storage::default(),
-            progress: Progress::default(),
+            output_separator: job.output_separator().to_vec(),
+            resources: job.resources,
+            storage: job.storage,
+            progress: job.progress,
             list: ListOptions::default(),
             folders: FolderOptions::default(),
-            plan: PlanOptions::default(),
+            plan: job.plan,
             text: TextFormat::default(),
-            key_value_separator: b'\t',
-            lines_per_map: 1,
-            sort: SortOptions::default(),
+            key_value_separator: job.key_value_separator,
+            lines_per_map: job.lines_per_map,
+            sort: job.sort,
             reducers: None,
             salt: false,
             partition_file: None,
-            map_attempts: 4,
-            reduce_attempts: 4,
-            task_timeout: Some(Duration::from_secs(600)),
+            map_attempts: job.map_attempts,
+            reduce_attempts: job.reduce_attempts,
             compression: CompressionChoice::default(),
-            output_separator: b"\t".to_vec(),
             allow_separators: false,
             index_interval: 128,
             overwrite: false,
@@ -122,7 +116,32 @@ impl Default for Settings {
             temp_dir: None,
             streaming: StreamingSettings::default(),
             yarn: None,
-            properties: Properties::default(),
+            properties: Properties::with_old_names(table::old_names()),
+        }
+    }
+}
+
+impl From<&Settings> for JobSettings {
+    fn from(settings: &Settings) -> Self {
+        Self {
+            executor: seqmill_yarn::executor(settings.yarn.as_ref()),
+            resources: settings.resources.clone(),
+            storage: settings.storage.clone(),
+            progress: settings.progress.clone(),
+            read: settings.read_options(),
+            // Text is the format that keeps the separator. Each part sets its own format and path.
+            write: settings.write_options(Path::new("-"), Format::Text),
+            plan: settings.plan.clone(),
+            key_value_separator: settings.key_value_separator,
+            lines_per_map: settings.lines_per_map,
+            sort: settings.sort.clone(),
+            reducers: settings.reducers.unwrap_or(1),
+            salt: settings.salt,
+            partition_file: settings.partition_file.clone(),
+            map_attempts: settings.map_attempts,
+            reduce_attempts: settings.reduce_attempts,
+            temp_dir: settings.temp_dir.clone(),
+            properties: settings.properties.clone(),
         }
     }
 }
@@ -211,19 +230,12 @@ impl Settings {
         compute: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let Some(yarn) = &self.yarn else { return compute() };
-        yarn.run("a shared value", |_| compute(), |(): (), _| Ok(()))
+        yarn.shared(compute)
     }
 
     /// Opens a job's input. Without a `format`, files that declare none are lines of text.
     pub fn open_input(&self, inputs: &[PathBuf], format: Option<Format>) -> Result<Dataset> {
-        let options = ReadOptions { format, purpose: Purpose::Lines, ..self.read_options() };
-        let dataset = Dataset::open(inputs, options, &self.storage, &self.resources)?;
-        // No task reads an empty part, whose sidecar may show that it once had bytes.
-        for file in dataset.files().iter().filter(|file| file.is_blank && !file.info.lacks_sidecar)
-        {
-            dataset.storage().open(&file.info.path)?;
-        }
-        Ok(dataset)
+        JobSettings::from(self).open_input(inputs, format)
     }
 
     /// Returns the format `told`, or else the one that the extension of `output` names. If the

@@ -1,4 +1,5 @@
 use std::str::FromStr;
+use std::time::Duration;
 
 use seqmill_core::{Error, Result};
 
@@ -15,6 +16,8 @@ pub struct StreamingSettings {
     pub ignore_key: Option<bool>,
     /// Whether a command fails by exiting with a status other than 0. It does by default.
     pub fails_on_exit_status: bool,
+    /// How long a command may go without progress. Ten minutes by default.
+    pub task_timeout: Option<Duration>,
     /// What starts a counter or a status on standard error. `reporter:` by default.
     pub reporter_prefix: String,
     /// The class that partitions keys, unless the job names one.
@@ -37,6 +40,7 @@ impl Default for StreamingSettings {
             reduce: PipeSettings::default(),
             ignore_key: None,
             fails_on_exit_status: true,
+            task_timeout: Some(Duration::from_secs(600)),
             reporter_prefix: "reporter:".into(),
             partitioner: None,
             partitioner_options: String::new(),
