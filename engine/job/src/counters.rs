@@ -9,9 +9,9 @@ pub const TASK: &str = "org.apache.hadoop.mapreduce.TaskCounter";
 /// The group of `TOTAL_LAUNCHED_MAPS` and its kin.
 pub const JOB: &str = "org.apache.hadoop.mapreduce.JobCounter";
 /// The group of `BYTES_READ`.
-pub const INPUT: &str = "org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter";
+pub(crate) const INPUT: &str = "org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter";
 /// The group of `BYTES_WRITTEN`.
-pub const OUTPUT: &str = "org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter";
+pub(crate) const OUTPUT: &str = "org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter";
 /// The group of `SPILLS`, `SPILLED_BYTES` and `MERGE_PASSES`, which Hadoop does not have.
 pub const SORTER: &str = "seqmill.SorterCounter";
 

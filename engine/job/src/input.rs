@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use seqmill_core::{Record, RecordSource, Result};
 use seqmill_dataset::{Dataset, Format};
-use seqmill_split::{Chunk, InputFormat, KeyValueFormat, NLineFormat, SequenceFileFormat};
+use seqmill_split::{Chunk, InputFormat, KeyValueFormat, SequenceFileFormat};
 use seqmill_storage::FileInfo;
 
 use super::Task;
@@ -58,16 +58,6 @@ impl Input {
         Self::configured(paths, |settings| {
             let separator = settings.key_value_separator;
             Arc::new(KeyValueFormat { text: settings.read.text.clone(), separator })
-        })
-    }
-
-    /// Like [`text`](Self::text), with a map task for every [`JobSettings::lines_per_map`] lines.
-    pub fn n_lines(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        Self::configured(paths, |settings| {
-            Arc::new(NLineFormat {
-                text: settings.read.text.clone(),
-                lines: settings.lines_per_map,
-            })
         })
     }
 

@@ -26,7 +26,7 @@ pub enum TaskKind {
 
 impl TaskKind {
     /// The kind as a word.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Sample => "sample",
             Self::Map => "map",

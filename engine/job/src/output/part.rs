@@ -134,7 +134,7 @@ impl Part {
     }
 
     /// The output's own path, if this part is all of it.
-    pub fn whole_path(&self) -> Option<&Path> {
+    pub(super) fn whole_path(&self) -> Option<&Path> {
         match &self.place {
             Place::File(path, _) => Some(path),
             _ => None,
@@ -143,7 +143,7 @@ impl Part {
 
     /// The same part with `base`, a relative path, in the place of `part` in its name, and `memory`
     /// for its writer. The task's number stays in the name, so two tasks never write one file.
-    pub fn renamed(&self, base: impl Into<OsString>, memory: usize) -> Self {
+    pub(super) fn renamed(&self, base: impl Into<OsString>, memory: usize) -> Self {
         Self { base: base.into(), resources: self.resources.with_memory(memory), ..self.clone() }
     }
 

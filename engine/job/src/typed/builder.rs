@@ -122,17 +122,13 @@ impl<K: Writable, V: Writable> Job<K, V> {
     }
 
     /// Writes a folder of parts. Without this the job writes nothing.
-    pub fn output(self, folder: impl Into<PathBuf>, format: impl OutputFormat + 'static) -> Self {
-        self.output_to(Destination::Folder(folder.into()), format)
-    }
-
-    /// Writes a folder or a single file.
-    pub fn output_to(
+    pub fn output(
         mut self,
-        destination: Destination,
+        folder: impl Into<PathBuf>,
         format: impl OutputFormat + 'static,
     ) -> Self {
-        (self.raw.destination, self.raw.format) = (destination, Box::new(format));
+        self.raw.destination = Destination::Folder(folder.into());
+        self.raw.format = Box::new(format);
         self
     }
 

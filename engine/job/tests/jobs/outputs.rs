@@ -77,10 +77,14 @@ fn multiple_sequence_files_have_headers_and_sidecars() {
 #[test]
 fn a_single_file_cannot_hold_several_parts() {
     let bench = Bench::with(&["a\t1\nb\t2\n"]);
-    let file = || Destination::File(bench.out());
     let by_key = MultipleOutput::new(TextOutput, |key: &Text| key.to_vec());
-    assert!(bench.pairs().output_to(file(), TextOutput).run(&settings(1, 2)).is_err());
-    assert!(bench.pairs().output_to(file(), by_key).run(&settings(1, 1)).is_err());
+    let jobs =
+        [bench.pairs().output(bench.out(), TextOutput), bench.pairs().output(bench.out(), by_key)];
+    for (job, reducers) in jobs.into_iter().zip([2, 1]) {
+        let mut job = job.into_raw();
+        job.destination = Destination::File(bench.out());
+        assert!(job.run(&settings(1, reducers)).is_err());
+    }
     bench.assert_nothing_was_left();
 }
 

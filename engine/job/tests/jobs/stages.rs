@@ -45,7 +45,7 @@ impl Reducer<Text, i64> for Sum {
     }
 
     fn cleanup(&mut self, out: &mut Context<'_, Text, i64>) -> Result<()> {
-        out.count("sum", out.kind().name(), 1);
+        out.count("sum", &format!("{:?}", out.kind()).to_lowercase(), 1);
         Ok(())
     }
 }
