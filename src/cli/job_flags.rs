@@ -57,14 +57,14 @@ impl JobFlags {
 
     /// Runs a job over `inputs`, with a progress bar, a summary and a report.
     pub fn run(&self, job: &RawJob, inputs: &[PathBuf], settings: &Settings) -> Result<Report> {
-        self.run_with(job, settings.into(), inputs, settings)
+        self.run_with(job, &settings.into(), inputs, settings)
     }
 
     /// Like [`run`](Self::run), for a job that has changed its own share of the settings.
     pub fn run_with(
         &self,
         job: &RawJob,
-        own: JobSettings,
+        own: &JobSettings,
         inputs: &[PathBuf],
         settings: &Settings,
     ) -> Result<Report> {

@@ -82,7 +82,10 @@ impl RawJob {
     }
 
     /// Runs the job to its end. Its output appears whole or not at all.
-    pub fn run(&self, settings: impl Into<JobSettings>) -> Result<Report> {
+    pub fn run<'a, S>(&self, settings: &'a S) -> Result<Report>
+    where
+        &'a S: Into<JobSettings>,
+    {
         super::run::run(self, &settings.into())
     }
 

@@ -222,5 +222,5 @@ pub fn run(mut args: Args, cancel: &Cancel) -> Result<()> {
     let mut own = JobSettings::from(&settings);
     let job = streaming.job(&settings.streaming, &mut own)?;
     let _orphans = Orphans::adopt();
-    args.job.run_with(&job, own, &streaming.inputs, &settings).map(drop)
+    args.job.run_with(&job, &own, &streaming.inputs, &settings).map(drop)
 }

@@ -138,7 +138,10 @@ impl<K: Writable, V: Writable> Job<K, V> {
     }
 
     /// Runs the job to its end. Its output appears whole or not at all.
-    pub fn run(&self, settings: impl Into<JobSettings>) -> Result<Report> {
+    pub fn run<'a, S>(&self, settings: &'a S) -> Result<Report>
+    where
+        &'a S: Into<JobSettings>,
+    {
         self.raw.run(settings)
     }
 }

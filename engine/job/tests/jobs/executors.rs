@@ -86,7 +86,7 @@ fn another_executor_gives_the_parts_that_threads_give() {
         job.run(&settings).unwrap();
         let expected = bench.parts();
         fs::remove_dir_all(bench.out()).unwrap();
-        let report = job.run(elsewhere(settings)).unwrap();
+        let report = job.run(&elsewhere(settings)).unwrap();
         assert_eq!(bench.parts(), expected);
         assert_eq!(report.counters.get(counters::TASK, "MAP_INPUT_RECORDS"), 6);
     }
