@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_schema::{Schema, SchemaRef};
 use seqmill_core::{Changes, Error, ErrorKind, Result};
 
 use crate::failure::{OrInvalid, contain, in_column};
-use crate::types::is_json;
-use crate::{ColumnBuilder, TimestampUnit, shape_of, visit_value};
 
 /// A source of batches that all have one schema.
 pub trait BatchReader: Send {
@@ -42,27 +40,6 @@ pub trait BatchWriter<W>: Send {
 pub fn repeat(array: &ArrayRef, rows: usize) -> Result<ArrayRef> {
     let firsts = UInt32Array::from(vec![0; rows]);
     contain(ErrorKind::Invalid, || arrow_select::take::take(array, &firsts, None).or_invalid())
-}
-
-/// The same values in the type that [`field`](crate::field) gives for their [shape](shape_of).
-pub fn rebuild(
-    array: &dyn Array,
-    field: &Field,
-    unit: TimestampUnit,
-    changes: &mut Changes,
-) -> Result<ArrayRef> {
-    let shape = shape_of(field)?;
-    let wanted = crate::field("", &shape, unit);
-    if array.data_type() == wanted.data_type() && !array.data_type().is_nested() && !is_json(field)
-    {
-        return Ok(array.slice(0, array.len()));
-    }
-    let mut builder = ColumnBuilder::new(&shape, unit);
-    (0..array.len())
-        .try_for_each(|row| visit_value(array, field, row, &mut builder))
-        .map_err(in_column(field.name()))?;
-    changes.add(field.name(), builder.take_changed());
-    builder.finish(array.len())
 }
 
 /// A batch that keeps its number of rows even if it has no columns.

@@ -1,5 +1,6 @@
-//! Timestamps as 64-bit counts.
+//! Timestamps as counts.
 
+use std::fmt;
 use std::str::FromStr;
 
 use arrow_schema::TimeUnit;
@@ -18,6 +19,10 @@ pub enum TimestampUnit {
     /// Nothing: the column is strings, which hold any timestamp. It suits a column on its way to CSV.
     /// Parquet's INT96 is still read in microseconds.
     Text,
+    /// Seconds and nanoseconds, for batches that never leave the process. They hold any timestamp,
+    /// and text that is not UTF-8 too. [`retype`](crate::retype) makes them fit for others.
+    /// Parquet's INT96 is still read in microseconds.
+    Exact,
 }
 
 impl FromStr for TimestampUnit {
@@ -31,13 +36,14 @@ impl FromStr for TimestampUnit {
 }
 
 impl TimestampUnit {
-    /// The name that [`FromStr`] takes, such as `cut-to-micros`.
+    /// The name, such as `cut-to-micros`. [`FromStr`] takes each but `exact`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Micros => "micros",
             Self::Nanos => "nanos",
             Self::CutToMicros => "cut-to-micros",
             Self::Text => "text",
+            Self::Exact => "exact",
         }
     }
 
@@ -72,9 +78,21 @@ impl TimestampUnit {
     }
 }
 
+/// The cause of an error when a timestamp is finer than the microseconds that its column counts.
+#[derive(Debug)]
+pub struct TooFine;
+
+impl fmt::Display for TooFine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a timestamp is finer than a microsecond")
+    }
+}
+
+impl std::error::Error for TooFine {}
+
 #[cold]
 fn too_fine() -> Error {
-    Error::invalid("a timestamp is finer than a microsecond")
+    Error::caused_by(TooFine)
         .with_remedy("timestamp_unit=nanos", "keeps it")
         .with_remedy("timestamp_unit=cut-to-micros", "cuts it to microseconds")
 }
@@ -94,4 +112,19 @@ pub(crate) fn split(ticks: i64, unit: TimeUnit) -> (i64, u32) {
     let per_second = 10_i64.pow(digits(unit).into());
     let nanos = ticks.rem_euclid(per_second) * (1_000_000_000 / per_second);
     (ticks.div_euclid(per_second), nanos as u32)
+}
+
+/// A timestamp as [`TimestampUnit::Exact`] stores it. The numbers keep the order of the times.
+#[inline]
+pub(crate) fn pack(seconds: i64, nanos: u32) -> i128 {
+    i128::from(seconds) << 32 | i128::from(nanos)
+}
+
+/// The reverse of [`pack`]. A file may claim the mark of such a column, so the number is checked.
+#[inline]
+pub(crate) fn unpack(packed: i128) -> Result<(i64, u32)> {
+    match (i64::try_from(packed >> 32), packed as u32) {
+        (Ok(seconds), nanos @ ..1_000_000_000) => Ok((seconds, nanos)),
+        _ => Err(Error::damaged(format_args!("{packed} is not a timestamp"))),
+    }
 }

@@ -11,12 +11,23 @@ use crate::TimestampUnit;
 use crate::failure::in_column;
 use crate::timestamp::digits;
 
+/// The key in a field's metadata that marks what [`TimestampUnit::Exact`] stores in another type.
+const EXACT: &str = "seqmill:exact";
+/// The type of an exact timestamp.
+pub(crate) const PACKED: DataType = DataType::Decimal128(38, 0);
+
 /// The column for values of a shape. It may hold nulls.
 ///
 /// A [`Shape::Any`] is a string that is marked as JSON. As a map's key it is a plain string.
 pub fn field(name: &str, shape: &Shape, unit: TimestampUnit) -> Field {
     let field = Field::new(name, data_type(shape, unit), true);
-    if *shape == Shape::Any { field.with_extension_type(Json::default()) } else { field }
+    let mark = |content: &str| [(EXACT.to_owned(), content.to_owned())].into();
+    match (shape, unit) {
+        (Shape::Any, _) => field.with_extension_type(Json::default()),
+        (Shape::Text, TimestampUnit::Exact) => field.with_metadata(mark("text")),
+        (Shape::Timestamp, TimestampUnit::Exact) => field.with_metadata(mark("timestamp")),
+        _ => field,
+    }
 }
 
 fn data_type(shape: &Shape, unit: TimestampUnit) -> DataType {
@@ -29,11 +40,13 @@ fn data_type(shape: &Shape, unit: TimestampUnit) -> DataType {
         Shape::Integer(_) => DataType::Int64,
         Shape::Float => DataType::Float32,
         Shape::Double => DataType::Float64,
+        Shape::Text if unit == TimestampUnit::Exact => DataType::Binary,
         Shape::Text | Shape::Any => DataType::Utf8,
         Shape::Bytes => DataType::Binary,
         Shape::Decimal { precision, scale } => DataType::Decimal128(*precision, *scale as i8),
         Shape::Date => DataType::Date32,
         Shape::Timestamp if unit == TimestampUnit::Text => DataType::Utf8,
+        Shape::Timestamp if unit == TimestampUnit::Exact => PACKED,
         Shape::Timestamp => DataType::Timestamp(unit.in_arrow(), None),
         Shape::List(item) => DataType::List(element(item, unit)),
         Shape::Map(key, value) => DataType::Map(entries(entry(key, value, unit)), false),
@@ -46,7 +59,11 @@ pub(crate) fn element(item: &Shape, unit: TimestampUnit) -> FieldRef {
 }
 
 pub(crate) fn entry(key: &Shape, value: &Shape, unit: TimestampUnit) -> Fields {
-    vec![Field::new("key", data_type(key, unit), false), field("value", value, unit)].into()
+    let key = match key {
+        Shape::Any => Field::new("key", DataType::Utf8, false),
+        _ => field("key", key, unit).with_nullable(false),
+    };
+    vec![key, field("value", value, unit)].into()
 }
 
 pub(crate) fn entries(entry: Fields) -> FieldRef {
@@ -59,6 +76,12 @@ pub(crate) fn struct_fields(members: &[(String, Shape)], unit: TimestampUnit) ->
 
 pub(crate) fn is_json(field: &Field) -> bool {
     field.extension_type_name() == Some(Json::NAME)
+}
+
+/// Whether a field is marked as exact text or as an exact timestamp. Its type says which.
+#[inline]
+pub(crate) fn is_exact(field: &Field) -> bool {
+    field.metadata().contains_key(EXACT)
 }
 
 /// The shape of the values that [`visit_value`](crate::visit_value) gives for a column.
@@ -74,6 +97,8 @@ fn shape_in(field: &Field, data_type: &DataType) -> Result<Shape> {
     use DataType::*;
     let inner = |field: &Field| shape_in(field, field.data_type());
     Ok(match data_type {
+        Binary if is_exact(field) => Shape::Text,
+        Decimal128(38, 0) if is_exact(field) => Shape::Timestamp,
         Null => Shape::Null,
         Boolean => Shape::Boolean,
         Int8 => Shape::Integer(8),

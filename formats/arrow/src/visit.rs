@@ -1,7 +1,5 @@
 //! Values out of Arrow's columns.
 
-use std::ops::Range;
-
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, downcast_dictionary_array};
@@ -10,8 +8,9 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use seqmill_core::{Error, Result};
 use seqmill_schema::{Group, Scalar, Visitor, json};
 
-use crate::timestamp::{digits, split};
-use crate::types::{is_json, members, unsupported};
+use crate::lists::Lists;
+use crate::timestamp::{digits, split, unpack};
+use crate::types::{is_exact, is_json, members, unsupported};
 
 /// Gives one value of a column to a visitor, in the shape that [`shape_of`](crate::shape_of) says.
 ///
@@ -31,11 +30,20 @@ pub fn visit_value(
         Utf8 => visit_text(array.as_string::<i32>().value(row), field, visitor),
         LargeUtf8 => visit_text(array.as_string::<i64>().value(row), field, visitor),
         Utf8View => visit_text(array.as_string_view().value(row), field, visitor),
+        Binary if is_exact(field) => {
+            visitor.scalar(Scalar::Text(array.as_binary::<i32>().value(row)))
+        }
+        Decimal128(38, 0) if is_exact(field) => {
+            let (seconds, nanos) = unpack(array.as_primitive::<Decimal128Type>().value(row))?;
+            visitor.scalar(Scalar::Timestamp { seconds, nanos })
+        }
         Time32(unit) | Time64(unit) => {
             visitor.scalar(Scalar::Text(time_of_day(ticks(array, row), *unit).as_bytes()))
         }
-        Decimal256(39.., _) => {
-            let number = array.as_primitive::<Decimal256Type>().value_as_string(row);
+        Decimal256(39.., scale) => {
+            // arrow-rs cuts the digits to the precision that it is given.
+            let number = array.as_primitive::<Decimal256Type>().value(row);
+            let number = Decimal256Type::format_decimal(number, u8::MAX, *scale);
             visitor.scalar(Scalar::Text(number.as_bytes()))
         }
         List(item)
@@ -43,15 +51,15 @@ pub fn visit_value(
         | FixedSizeList(item, _)
         | ListView(item)
         | LargeListView(item) => {
-            let (items, range) = items(array, row);
+            let lists = Lists::of(array);
             visitor.group(Group::List, &mut |inner| {
-                range.clone().try_for_each(|index| visit_value(items, item, index, inner))
+                lists.span(row).try_for_each(|index| visit_value(lists.items, item, index, inner))
             })
         }
         Map(entries, _) => {
             let (map, fields) = (array.as_map(), members(entries.data_type()));
             visitor.group(Group::Map, &mut |inner| {
-                between(map.value_offsets(), row).try_for_each(|index| {
+                Lists::of(array).span(row).try_for_each(|index| {
                     let mut sides = map.entries().columns().iter().zip(fields);
                     sides.try_for_each(|(side, field)| visit_value(side, field, index, inner))
                 })
@@ -158,26 +166,4 @@ fn time_of_day(ticks: i64, unit: TimeUnit) -> String {
     let (hour, minute, second) = (seconds / 3600, seconds / 60 % 60, seconds % 60);
     let text = format!("{hour:02}:{minute:02}:{second:02}.{nanos:09}");
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-/// The items of all lists, and which of them belong to one.
-fn items(array: &dyn Array, row: usize) -> (&dyn Array, Range<usize>) {
-    let span = |start: usize, length: usize| start..start + length;
-    if let Some(list) = array.as_list_opt::<i32>() {
-        (list.values(), between(list.value_offsets(), row))
-    } else if let Some(list) = array.as_list_opt::<i64>() {
-        (list.values(), between(list.value_offsets(), row))
-    } else if let Some(list) = array.as_list_view_opt::<i32>() {
-        (list.values(), span(list.value_offset(row) as usize, list.value_size(row) as usize))
-    } else if let Some(list) = array.as_list_view_opt::<i64>() {
-        (list.values(), span(list.value_offset(row) as usize, list.value_size(row) as usize))
-    } else {
-        let list = array.as_fixed_size_list();
-        let length = list.value_length() as usize;
-        (list.values(), span(row * length, length))
-    }
-}
-
-fn between<O: ArrowNativeType>(offsets: &[O], row: usize) -> Range<usize> {
-    offsets[row].as_usize()..offsets[row + 1].as_usize()
 }

@@ -8,6 +8,8 @@ use seqmill_core::{Error, Result};
 use seqmill_schema::{Group, Json, Members, NotUtf8, RowStyle, Scalar, Shape, TextRow, Visitor};
 
 use crate::TimestampUnit;
+use crate::timestamp::pack;
+pub(crate) use values::overflow;
 use values::{Content, Values};
 
 /// The visitor that collects one column, a value for each call. A value that fails is left out whole.
@@ -112,7 +114,7 @@ impl ColumnBuilder {
                 return Err(NotUtf8::error(text));
             }
             (
-                Values::Strings(strings, Content::Text),
+                Values::Strings(strings, Content::Text | Content::ExactText),
                 Scalar::Timestamp { .. } | Scalar::Decimal { .. },
             ) => {
                 strings.push_with(|out| {
@@ -171,6 +173,12 @@ impl Visitor for ColumnBuilder {
             (Scalar::Date(days), Values::Date(values)) => values.push(days),
             (Scalar::Timestamp { seconds, nanos }, Values::Timestamp(values, unit)) => {
                 values.push(unit.ticks(seconds, nanos, &mut self.changed)?);
+            }
+            (Scalar::Timestamp { seconds, nanos }, Values::Packed(values)) => {
+                values.push(pack(seconds, nanos));
+            }
+            (Scalar::Text(text), Values::Strings(strings, Content::ExactText)) => {
+                strings.push(text)?
             }
             (Scalar::Decimal { unscaled, scale }, Values::Decimal(values, digits))
                 if scale == digits.scale && unscaled.unsigned_abs() < digits.bound =>

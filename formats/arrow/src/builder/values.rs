@@ -29,6 +29,7 @@ pub(super) enum Values {
     Double(Vec<f64>),
     Date(Vec<i32>),
     Timestamp(Vec<i64>, TimestampUnit),
+    Packed(Vec<i128>),
     Decimal(Vec<i128>, Digits),
     Strings(Strings, Content),
     List(Offsets, FieldRef),
@@ -64,6 +65,8 @@ impl Digits {
 #[derive(Debug)]
 pub(super) enum Content {
     Text,
+    /// Text that need not be UTF-8.
+    ExactText,
     Binary,
     Json,
 }
@@ -79,7 +82,7 @@ macro_rules! match_values {
             Values::Int64($fixed) | Values::Timestamp($fixed, _) => $body,
             Values::Float($fixed) => $body,
             Values::Double($fixed) => $body,
-            Values::Decimal($fixed, _) => $body,
+            Values::Decimal($fixed, _) | Values::Packed($fixed) => $body,
             $($other => $arm),+
         }
     };
@@ -100,10 +103,14 @@ impl Values {
             Shape::Timestamp if unit == TimestampUnit::Text => {
                 Self::Strings(Strings::default(), Content::Text)
             }
+            Shape::Timestamp if unit == TimestampUnit::Exact => Self::Packed(Vec::new()),
             Shape::Timestamp => Self::Timestamp(Vec::new(), unit),
             &Shape::Decimal { precision, scale } => {
                 let bound = 10_u128.saturating_pow(precision.into());
                 Self::Decimal(Vec::new(), Digits { precision, scale, bound })
+            }
+            Shape::Text if unit == TimestampUnit::Exact => {
+                Self::Strings(Strings::default(), Content::ExactText)
             }
             Shape::Text => Self::Strings(Strings::default(), Content::Text),
             Shape::Bytes => Self::Strings(Strings::default(), Content::Binary),
@@ -170,6 +177,9 @@ impl Values {
             Self::Timestamp(values, _) => {
                 Arc::new(array::<TimestampMicrosecondType>(values, nulls))
             }
+            Self::Packed(values) => {
+                Arc::new(array::<Decimal128Type>(values, nulls).with_data_type(types::PACKED))
+            }
             Self::Decimal(values, digits) => {
                 let array = array::<Decimal128Type>(values, nulls);
                 let array = array.with_precision_and_scale(digits.precision, digits.scale as i8);
@@ -178,7 +188,9 @@ impl Values {
             Self::Strings(Strings { offsets, bytes }, content) => {
                 let (offsets, bytes) = (offsets.finish(), buffer(bytes).into_inner());
                 match content {
-                    Content::Binary => Arc::new(BinaryArray::new(offsets, bytes, nulls)),
+                    Content::Binary | Content::ExactText => {
+                        Arc::new(BinaryArray::new(offsets, bytes, nulls))
+                    }
                     _ => Arc::new(StringArray::try_new(offsets, bytes, nulls).or_invalid()?),
                 }
             }
@@ -244,7 +256,7 @@ impl Offsets {
 }
 
 #[cold]
-fn overflow() -> Error {
+pub(crate) fn overflow() -> Error {
     Error::new(ErrorKind::Limit, "a column of one batch passes Arrow's limit of 2G bytes or items")
 }
 

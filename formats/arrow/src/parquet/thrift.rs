@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
+use parquet::arrow::ARROW_SCHEMA_META_KEY;
 use seqmill_core::{Error, Limits, Result};
 
 const I32: u8 = 5;
+const BINARY: u8 = 8;
 const LIST: u8 = 9;
 pub(super) const STRUCT: u8 = 12;
 /// Parquet's own structs nest less than half as deep.
@@ -21,6 +23,8 @@ pub(super) struct Outline {
     /// The list of row groups, with the count before them.
     pub list: Range<usize>,
     pub groups: Vec<Range<usize>>,
+    /// The text of the [hint](super::hint), which is empty if there is none.
+    pub hint: Range<usize>,
 }
 
 impl Outline {
@@ -38,6 +42,7 @@ impl Outline {
                     }
                     outline.list = start..cursor.position;
                 }
+                (5, LIST) => outline.hint = cursor.value_of(ARROW_SCHEMA_META_KEY)?,
                 _ => cursor.skip(kind, 0)?,
             }
             if id == 3 {
@@ -168,6 +173,28 @@ impl<'a> Cursor<'a> {
         Ok((if both >> 4 == 15 { self.varint()? } else { (both >> 4).into() }, both & 0xf))
     }
 
+    fn binary(&mut self) -> Result<Range<usize>> {
+        let (length, start) = (self.varint()?, self.position);
+        self.advance(length).map(|()| start..self.position)
+    }
+
+    /// Passes a list of keys and values, and says where the value of one key is.
+    fn value_of(&mut self, wanted: &str) -> Result<Range<usize>> {
+        let mut found = 0..0;
+        for _ in 0..self.list()?.0 {
+            let (mut key, mut value) = (0..0, 0..0);
+            self.fields(|cursor, id, kind| match (id, kind) {
+                (1, BINARY) => cursor.binary().map(|place| key = place),
+                (2, BINARY) => cursor.binary().map(|place| value = place),
+                _ => cursor.skip(kind, 0),
+            })?;
+            if self.bytes[key] == *wanted.as_bytes() {
+                found = value;
+            }
+        }
+        Ok(found)
+    }
+
     fn skip(&mut self, kind: u8, depth: usize) -> Result<()> {
         match kind {
             _ if depth > MAX_DEPTH => Err(broken()),
@@ -176,7 +203,7 @@ impl<'a> Cursor<'a> {
             3 => self.advance(1),
             4..=6 => self.varint().map(drop),
             7 => self.advance(8),
-            8 => self.varint().and_then(|length| self.advance(length)),
+            BINARY => self.binary().map(drop),
             LIST => match self.list()? {
                 (count, 1 | 2) => self.advance(count),
                 (count, kind) => (0..count).try_for_each(|_| self.skip(kind, depth + 1)),

@@ -6,7 +6,7 @@ use seqmill_arrow::{ArrayRef, ColumnBuilder, TimestampUnit, field, repeat, shape
 use seqmill_core::{Error, Result};
 use seqmill_schema::{Group, Json, Scalar, Shape, Visitor};
 
-use crate::support::{MICROS, every_shape, json, value_or_null};
+use crate::support::{EXACT, MICROS, every_shape, json, value_or_null};
 
 fn built(shape: &Shape, unit: TimestampUnit, value: Scalar<'_>) -> Result<(String, u64)> {
     let mut builder = ColumnBuilder::new(shape, unit);
@@ -16,21 +16,45 @@ fn built(shape: &Shape, unit: TimestampUnit, value: Scalar<'_>) -> Result<(Strin
 
 #[test]
 fn values_of_every_shape_come_back() {
-    for shape in every_shape() {
+    for (shape, unit) in
+        every_shape().into_iter().flat_map(|it| [(it.clone(), MICROS), (it, EXACT)])
+    {
         let fill = |out: &mut dyn Visitor| {
             let mut rng = Rng::with_seed(7);
             (0..200).try_for_each(|_| value_or_null(&shape, &mut rng, out))
         };
-        let (mut expected, mut builder) = (Vec::new(), ColumnBuilder::new(&shape, MICROS));
+        let (mut expected, mut builder) = (Vec::new(), ColumnBuilder::new(&shape, unit));
         Json::new(&mut expected).group(Group::List, &mut |out| fill(out)).unwrap();
         fill(&mut builder).unwrap();
-        let (array, field) = (builder.finish(200).unwrap(), field("c", &shape, MICROS));
+        let (array, field) = (builder.finish(200).unwrap(), field("c", &shape, unit));
         array.to_data().validate_full().unwrap();
         assert_eq!(array.data_type(), field.data_type());
         assert_eq!(shape_of(&field).unwrap(), shape);
         assert_eq!(json(&array, &field).as_bytes(), expected, "{shape:?}");
         assert_eq!((builder.len(), builder.size()), (0, 0));
     }
+}
+
+#[test]
+fn an_exact_column_holds_any_timestamp_and_any_text() {
+    let at = |seconds, nanos| (Shape::Timestamp, Scalar::Timestamp { seconds, nanos });
+    let text = (Shape::Text, Scalar::Text(b"caf\xe9"));
+    for (shape, value) in [at(i64::MIN, 1), at(-1, 999_999_999), at(i64::MAX, 7), text] {
+        let shape = Shape::map(shape.clone(), Shape::list(shape));
+        let fill = |out: &mut dyn Visitor| {
+            out.group(Group::Map, &mut |entry| {
+                entry.scalar(value)?;
+                entry.group(Group::List, &mut |items| items.scalar(value))
+            })
+        };
+        let (mut expected, mut builder) = (Vec::new(), ColumnBuilder::new(&shape, EXACT));
+        Json::new(&mut expected).group(Group::List, &mut |out| fill(out)).unwrap();
+        fill(&mut builder).unwrap();
+        let field = field("c", &shape, EXACT);
+        assert_eq!(shape_of(&field).unwrap(), shape);
+        assert_eq!(json(&builder.finish(1).unwrap(), &field).as_bytes(), expected);
+    }
+    assert!("exact".parse::<TimestampUnit>().is_err());
 }
 
 #[test]

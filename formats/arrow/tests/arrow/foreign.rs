@@ -5,13 +5,13 @@ use std::sync::Arc;
 use seqmill_arrow::array::types::{Int8Type, Int32Type};
 use seqmill_arrow::array::*;
 use seqmill_arrow::arrow_schema::{DataType, TimeUnit};
-use seqmill_arrow::{TimestampUnit, rebuild, shape_of};
+use seqmill_arrow::{TimestampUnit, plain_field, retype, shape_of};
 use seqmill_core::{Changes, Resources};
 
 use crate::support::{columns_as_json, from_parquet, json, one_column, to_parquet};
 
 #[test]
-fn they_keep_their_values_when_visited_rebuilt_or_written() {
+fn they_keep_their_values_when_visited_retyped_or_written() {
     fn case(array: impl Array + 'static, json: &str) -> (ArrayRef, &str) {
         (Arc::new(array), json)
     }
@@ -51,8 +51,9 @@ fn they_keep_their_values_when_visited_rebuilt_or_written() {
         let batch = one_column(array.clone());
         let field = batch.schema_ref().field(0);
         assert_eq!(json(&array, field), expected);
-        let rebuilt = rebuild(&array, field, TimestampUnit::Micros, &mut Changes::default());
-        assert_eq!(json(&rebuilt.unwrap(), field), expected);
+        let plain = plain_field(field, TimestampUnit::Micros).unwrap();
+        let retyped = retype(&array, field, &plain, TimestampUnit::Micros, &mut Changes::default());
+        assert_eq!(json(&retyped.unwrap(), &plain), expected);
         let read = from_parquet(&to_parquet(&[batch], None, &Resources::default())).unwrap();
         assert_eq!(columns_as_json(&read), [expected]);
         if let DataType::Timestamp(TimeUnit::Second, _) = array.data_type() {

@@ -1,24 +1,17 @@
 use std::sync::Arc;
 
-use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::data_type::{Int96, Int96Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use seqmill_arrow::array::{DictionaryArray, Int32Array, StringArray};
-use seqmill_arrow::{BatchReader, RecordBatch, TimestampUnit};
+use seqmill_arrow::{ArrayRef, BatchReader, RecordBatch, TimestampUnit};
 use seqmill_codec::Codec;
 use seqmill_core::{ErrorKind, Limits, MIB, Resources};
 use seqmill_schema::Shape;
 
 use crate::support::*;
-
-fn written_by_arrow_rs(batch: &RecordBatch, properties: WriterProperties) -> Vec<u8> {
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
-    writer.write(batch).unwrap();
-    writer.into_inner().unwrap()
-}
 
 #[test]
 fn the_codecs_and_page_versions_of_other_writers_are_read() {
@@ -49,7 +42,17 @@ fn only_the_wanted_columns_are_read_in_their_order() {
     };
     assert_eq!(read(&["c18", "c4", "c7"]).unwrap(), batch.project(&[18, 4, 7]).unwrap());
     assert_eq!(read(&[]).unwrap().num_rows(), 50);
-    assert_eq!(read(&["other"]).unwrap_err().message(), "there is no column other");
+    assert_eq!(read(&["other", "C4"]).unwrap(), batch.project(&[4]).unwrap());
+}
+
+#[test]
+fn an_exact_name_comes_before_one_in_another_case() {
+    let number = |number| Arc::new(Int32Array::from(vec![number])) as ArrayRef;
+    let batch = RecordBatch::try_from_iter([("ID", number(1)), ("Id", number(2))]).unwrap();
+    let file = Saved::new(&to_parquet(&[batch], None, &Resources::default()));
+    let read = |name: &str| read_all(file.open(Some(&[name.into()]), &Resources::default())?);
+    assert_eq!(columns_as_json(&read("Id").unwrap()), ["[2]"]);
+    assert!(read("id").unwrap_err().message().contains("only in case"));
 }
 
 /// A file with a list of one INT96, as Hive writes timestamps.

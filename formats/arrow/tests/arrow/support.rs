@@ -1,5 +1,8 @@
 use std::sync::Arc;
 
+use ::parquet::arrow::ArrowWriter;
+use ::parquet::arrow::arrow_writer::ArrowWriterOptions;
+use ::parquet::file::properties::WriterProperties;
 use fastrand::Rng;
 use seqmill_arrow::arrow_select::concat::concat_batches;
 use seqmill_arrow::{
@@ -12,6 +15,7 @@ use seqmill_schema::{Group, Json, Scalar, Shape, Visitor};
 use seqmill_storage::{InputFile, Storage};
 
 pub const MICROS: TimestampUnit = TimestampUnit::Micros;
+pub const EXACT: TimestampUnit = TimestampUnit::Exact;
 
 pub fn every_shape() -> Vec<Shape> {
     let decimal = |precision, scale| Shape::Decimal { precision, scale };
@@ -137,6 +141,16 @@ pub fn read_all(mut reader: impl BatchReader) -> Result<RecordBatch> {
 pub fn to_parquet(batches: &[RecordBatch], codec: Option<Codec>, resources: &Resources) -> Vec<u8> {
     let writer = parquet::Writer::new(Vec::new(), batches[0].schema(), codec, None, resources);
     write_all(writer.unwrap(), batches)
+}
+
+/// A Parquet file that has no Arrow schema but what the `properties` hold.
+pub fn written_by_arrow_rs(batch: &RecordBatch, properties: WriterProperties) -> Vec<u8> {
+    let options =
+        ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+    let mut writer =
+        ArrowWriter::try_new_with_options(Vec::new(), batch.schema(), options).unwrap();
+    writer.write(batch).unwrap();
+    writer.into_inner().unwrap()
 }
 
 /// Bytes in a file that lasts as long as this does.

@@ -1,5 +1,6 @@
 //! Reads the footer, and decodes it a row group at a time.
 
+use arrow_schema::Fields;
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
@@ -8,8 +9,8 @@ use seqmill_core::{Error, Limits, Result};
 use seqmill_storage::InputFile;
 
 use crate::failure::OrInvalid;
-use crate::parquet::MAGIC;
 use crate::parquet::thrift::{Outline, push_list};
+use crate::parquet::{MAGIC, hint};
 
 /// The length of the footer, and the magic.
 const TAIL: u64 = 8;
@@ -48,6 +49,11 @@ impl Footer {
         let whole = whole.file_metadata();
         let (schema, rows) = (whole.schema_descr_ptr(), whole.num_rows() as u64);
         Ok(Self { bytes, outline, schema, rows, offset })
+    }
+
+    /// The columns as the writer had them in Arrow, if it says.
+    pub fn hints(&self) -> Fields {
+        hint::decode(&self.bytes[self.outline.hint.clone()])
     }
 
     /// The metadata of a file that has this row group alone, or `None` past the last.

@@ -18,6 +18,7 @@ use parquet::schema::types::SchemaDescriptor;
 use seqmill_core::{Changes, Error, ErrorKind, KIB, MIB, Resources, Result};
 use seqmill_storage::InputFile;
 
+use super::hint;
 use crate::batches::batch_of;
 use crate::failure::{OrInvalid, contain, in_column};
 use crate::types::{contains, unsupported};
@@ -29,7 +30,8 @@ const MAX_BATCH_ROWS: u64 = 8192;
 
 /// Reads a Parquet file. It holds the footer as stored, a page of each wanted column, and one batch.
 ///
-/// Types come from Parquet's own schema, as they do in Spark and DuckDB.
+/// Types come from Parquet's own schema, as they do in Spark and DuckDB. Only durations and the names
+/// of zones, which it cannot hold, come from the Arrow schema that some writers add.
 pub struct Reader {
     source: Arc<Source>,
     footer: Footer,
@@ -56,6 +58,9 @@ struct Projection {
 
 impl Reader {
     /// Reads the footer. Batches have only the `columns` that are named, in that order.
+    ///
+    /// A name that no column has is matched in any ASCII case, and failing that is left out. The
+    /// schema spells names as the file does.
     pub fn open(
         file: InputFile,
         columns: Option<&[String]>,
@@ -72,7 +77,7 @@ impl Reader {
                     limits,
                     failure: Mutex::default(),
                 }),
-                projection: Projection::new(&footer.schema, &wanted, TimestampUnit::default())?,
+                projection: Projection::new(&footer, &wanted, TimestampUnit::default())?,
                 footer,
                 wanted,
                 batch_size: (resources.memory / 32).clamp(64 * KIB, 4 * MIB) as u64,
@@ -88,7 +93,7 @@ impl Reader {
 
     /// Sets the unit for INT96, the timestamps of Hive and Spark. Call it before the first batch.
     pub fn with_timestamp_unit(mut self, unit: TimestampUnit) -> Result<Self> {
-        self.projection = Projection::new(&self.footer.schema, &self.wanted, unit)?;
+        self.projection = Projection::new(&self.footer, &self.wanted, unit)?;
         Ok(self)
     }
 
@@ -184,20 +189,31 @@ impl fmt::Debug for Reader {
 fn find_columns(schema: &SchemaDescriptor, names: Option<&[String]>) -> Result<Vec<usize>> {
     let columns = schema.root_schema().get_fields();
     let Some(names) = names else { return Ok((0..columns.len()).collect()) };
-    let indexes: foldhash::HashMap<_, _> = columns.iter().map(|c| c.name()).zip(0..).collect();
-    let missing = |name| Error::invalid(format!("there is no column {name}"));
-    names.iter().map(|name| indexes.get(&**name).copied().ok_or_else(|| missing(name))).collect()
+    let mut alike = foldhash::HashMap::<_, Vec<_>>::default();
+    for (index, column) in columns.iter().enumerate() {
+        alike.entry(column.name().to_ascii_lowercase()).or_default().push(index);
+    }
+    let find = |name: &String| {
+        let alike = alike.get(&name.to_ascii_lowercase())?;
+        Some(match (alike.iter().find(|&&index| columns[index].name() == name), &alike[..]) {
+            (Some(&index), _) | (None, &[index]) => Ok(index),
+            _ => Err(Error::invalid(format!("several columns differ from {name} only in case"))),
+        })
+    };
+    names.iter().filter_map(find).collect()
 }
 
 impl Projection {
-    fn new(stored: &SchemaDescriptor, wanted: &[usize], unit: TimestampUnit) -> Result<Self> {
+    fn new(footer: &Footer, wanted: &[usize], unit: TimestampUnit) -> Result<Self> {
+        let stored = &footer.schema;
         let plain = parquet_to_arrow_schema(stored, None).or_invalid()?;
         if plain.fields().len() != stored.root_schema().get_fields().len() {
             return Err(Error::invalid("a column of the Parquet file is a struct with no fields"));
         }
         let mut all_leaves = stored.columns().iter();
         let adjusted = |field| leaves::adjusted(field, &mut all_leaves, unit);
-        let fields: Fields = plain.fields().iter().map(adjusted).collect();
+        let fields: Fields =
+            hint::apply(plain.fields(), &footer.hints()).iter().map(adjusted).collect();
         let schema = Schema::new(wanted.iter().map(|&i| fields[i].clone()).collect::<Fields>());
         // arrow-rs drops the months of an interval.
         let is_interval = |data_type: &DataType| matches!(data_type, DataType::Interval(_));

@@ -3,7 +3,8 @@
 use std::io::{self, Seek, Write};
 
 use parquet::file::metadata::{
-    ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData,
+    ColumnChunkMetaData, FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataWriter,
+    RowGroupMetaData,
 };
 use parquet::file::properties::DEFAULT_CREATED_BY;
 use parquet::schema::types::SchemaDescPtr;
@@ -30,8 +31,13 @@ pub(super) struct Footer {
 }
 
 impl Footer {
-    pub fn new(schema: SchemaDescPtr, memory: usize, limits: Limits) -> Result<Self> {
-        let (empty, outline) = encode(&schema, Vec::new(), &limits)?;
+    pub fn new(
+        schema: SchemaDescPtr,
+        hint: Option<KeyValue>,
+        memory: usize,
+        limits: Limits,
+    ) -> Result<Self> {
+        let (empty, outline) = encode(&schema, hint, Vec::new(), &limits)?;
         let groups = SpooledTempFile::new(memory);
         Ok(Self { schema, limits, empty, outline, groups, group_bytes: 0, count: 0, rows: 0 })
     }
@@ -48,7 +54,8 @@ impl Footer {
             .set_total_byte_size(chunks.iter().map(ColumnChunkMetaData::uncompressed_size).sum())
             .set_column_metadata(chunks)
             .build();
-        let (footer, outline) = encode(&self.schema, vec![group.or_invalid()?], &self.limits)?;
+        let (footer, outline) =
+            encode(&self.schema, None, vec![group.or_invalid()?], &self.limits)?;
         let group = &footer[outline.groups[0].clone()];
         self.groups.write_all(group).map_err(cannot_keep)?;
         self.group_bytes += group.len() as u64;
@@ -86,10 +93,12 @@ impl Footer {
 
 fn encode(
     schema: &SchemaDescPtr,
+    hint: Option<KeyValue>,
     groups: Vec<RowGroupMetaData>,
     limits: &Limits,
 ) -> Result<(Vec<u8>, Outline)> {
-    let file = FileMetaData::new(1, 0, Some(DEFAULT_CREATED_BY.into()), None, schema.clone(), None);
+    let (author, entries) = (Some(DEFAULT_CREATED_BY.into()), hint.map(|hint| vec![hint]));
+    let file = FileMetaData::new(1, 0, author, entries, schema.clone(), None);
     let mut bytes = Vec::new();
     let metadata = ParquetMetaData::new(file, groups);
     ParquetMetaDataWriter::new(&mut bytes, &metadata).finish().or_invalid()?;

@@ -6,8 +6,8 @@ use arrow_array::{Array, ArrayRef};
 use arrow_select::concat::concat;
 use seqmill_core::Result;
 
-use super::stored::weight;
 use crate::failure::OrInvalid;
+use crate::weight::{fitting, weight};
 
 const MAX_ROWS: usize = 1 << 20;
 /// What an array costs besides its buffers and its own struct.
@@ -84,29 +84,19 @@ impl Group {
     /// Adds as many of these rows as there is room for, and gives their number. An empty group has
     /// room for any one row.
     pub fn fill(&mut self, arrays: &[ArrayRef], rows: Range<usize>) -> Result<usize> {
-        let weigh = |count| -> usize {
-            arrays.iter().map(|array| weight(array, rows.start..rows.start + count)).sum()
-        };
-        let fits = |count| self.weight + weigh(count) <= self.max_weight;
-        let (mut low, mut high) =
-            (usize::from(self.rows == 0), rows.len().min(MAX_ROWS - self.rows));
-        if fits(high) {
-            low = high;
-        }
-        while low < high {
-            let middle = (low + high).div_ceil(2);
-            (low, high) = if fits(middle) { (middle, high) } else { (low, middle - 1) };
-        }
-        if low > 0 {
-            self.weight += weigh(low);
-            self.rows += low;
-            let pieces = arrays.iter().map(|array| array.slice(rows.start, low));
+        let most = rows.start..rows.end.min(rows.start + MAX_ROWS - self.rows);
+        let room = self.max_weight.saturating_sub(self.weight);
+        let (count, weight) = fitting(arrays, most, room, self.rows == 0);
+        if count > 0 {
+            self.weight += weight;
+            self.rows += count;
+            let pieces = arrays.iter().map(|array| array.slice(rows.start, count));
             self.columns.iter_mut().zip(pieces).for_each(|(column, piece)| column.push(piece));
         }
-        if low == rows.len() && self.waste() > self.settled_waste + self.max_weight {
+        if count == rows.len() && self.waste() > self.settled_waste + self.max_weight {
             self.join_pieces()?;
         }
-        Ok(low)
+        Ok(count)
     }
 
     fn waste(&self) -> usize {

@@ -16,17 +16,17 @@ use parquet::arrow::ArrowSchemaConverter;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::metadata::ColumnChunkMetaData;
 use seqmill_codec::Codec;
-use seqmill_core::{ByteSize, Error, ErrorKind, KIB, MIB, Ordered, Resources, Result};
+use seqmill_core::{ByteSize, Changes, Error, ErrorKind, KIB, MIB, Ordered, Resources, Result};
 
-use super::MAGIC;
-use crate::BatchWriter;
+use super::{MAGIC, hint};
 use crate::batches::{check_fits, repeated};
 use crate::failure::{OrInvalid, contain};
 use crate::types::members;
+use crate::{BatchWriter, TimestampUnit, retype};
 use encode::{Encoded, Encoder};
 use footer::Footer;
 use group::Group;
-use stored::{stored_field, to_stored};
+use stored::stored_field;
 
 /// What a leaf column costs whatever it holds: its schema, its arrays and its entry in the footer.
 const LEAF_OVERHEAD: usize = 2 * KIB;
@@ -103,7 +103,8 @@ impl<W: Write + Send> Writer<W> {
         let stored = Arc::new(Schema::new(stored.collect::<Result<Vec<_>>>()?));
         let converter = ArrowSchemaConverter::new().with_coerce_types(true).schema_root("schema");
         let parquet_schema = Arc::new(converter.convert(&stored).or_invalid()?);
-        let footer = Footer::new(Arc::clone(&parquet_schema), memory / 32, resources.limits)?;
+        let hint = hint::encode(&stored);
+        let footer = Footer::new(Arc::clone(&parquet_schema), hint, memory / 32, resources.limits)?;
 
         let memory = memory - leaves(&schema) * LEAF_OVERHEAD;
         let group_weight = (memory / GROUPS_IN_MEMORY).min(64 * MIB);
@@ -186,8 +187,9 @@ impl<W: Write + Send> BatchWriter<W> for Writer<W> {
         check_fits(&batch, &self.schema)?;
         let rows = batch.num_rows();
         let fields = self.schema.fields().iter().zip(self.encoder.schema.fields());
+        let (unit, mut unchanged) = (TimestampUnit::Micros, Changes::default());
         let arrays = (batch.into_parts().1.iter().zip(fields))
-            .map(|(array, (given, stored))| to_stored(array, given, stored))
+            .map(|(array, (given, stored))| retype(array, given, stored, unit, &mut unchanged))
             .collect::<Result<Vec<_>>>()?;
         let mut done = 0;
         while done < rows {
