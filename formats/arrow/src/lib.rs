@@ -21,6 +21,7 @@ mod weight;
 
 pub use arrow_array::{self as array, ArrayRef, RecordBatch};
 pub use arrow_schema::{self, Field, Schema, SchemaRef};
+pub use arrow_select;
 pub use batches::{BatchReader, BatchWriter, repeat};
 pub use builder::ColumnBuilder;
 pub use plain::{plain_field, wider_field};
@@ -29,4 +30,3 @@ pub use timestamp::{TimestampUnit, TooFine};
 pub use types::{counts_nanoseconds, field, shape_of};
 pub use visit::visit_value;
 pub use weight::slices;
-pub use {arrow_buffer, arrow_select};

@@ -1,13 +1,14 @@
 //! Cuts an input into messages. The readers of arrow-rs allocate whatever a length claims, and take
 //! a stream that was cut between two messages for a whole one.
 
-use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 use std::vec::IntoIter;
 
 use arrow_buffer::Buffer;
 use arrow_ipc::convert::fb_to_schema;
-use arrow_ipc::{Message, root_as_footer, root_as_message};
+use arrow_ipc::{Block, Message, root_as_footer, root_as_message};
 use arrow_schema::SchemaRef;
 use seqmill_core::{Error, Limits, Result};
 
@@ -17,22 +18,33 @@ pub(super) trait Seekable: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Seekable for T {}
 
-enum Input {
-    Stream(BufReader<Box<dyn Read + Send>>),
+pub(super) enum Input {
+    Pipe(BufReader<Box<dyn Read + Send>>),
+    /// A stream in a file.
+    Stream(BufReader<Box<dyn Seekable>>),
     /// A file, and where its messages are. Polars does not write them in the order of a stream.
-    File(Box<dyn Seekable>, IntoIter<u64>),
+    File {
+        file: Box<dyn Seekable>,
+        dictionaries: IntoIter<u64>,
+        batches: IntoIter<u64>,
+    },
 }
 
 pub(super) struct Messages {
     input: Input,
     pub limits: Limits,
     pub position: u64,
+    /// Batches that start elsewhere are passed over.
+    pub split: Range<u64>,
 }
 
 impl Messages {
-    pub fn of_stream(input: Box<dyn Read + Send>, limits: Limits) -> Result<(Self, SchemaRef)> {
-        let mut messages =
-            Self { input: Input::Stream(BufReader::new(input)), limits, position: 0 };
+    fn new(input: Input, limits: Limits) -> Self {
+        Self { input, limits, position: 0, split: 0..u64::MAX }
+    }
+
+    pub fn of_stream(input: Input, limits: Limits) -> Result<(Self, SchemaRef)> {
+        let mut messages = Self::new(input, limits);
         if messages.word()? != MARKER {
             return Err(Error::invalid("not an Arrow IPC stream or file"));
         }
@@ -55,21 +67,54 @@ impl Messages {
         file.read_exact(&mut footer)?;
 
         let footer = root_as_footer(&footer).map_err(|_| Error::damaged("bad Arrow footer"))?;
-        let blocks = footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten();
-        let offsets: Vec<_> = blocks.map(|block| block.offset() as u64).collect();
-        if offsets.iter().any(|&offset| offset >= end) {
+        let start_of = |block: &Block| block.offset() as u64;
+        let [dictionaries, batches] = [footer.dictionaries(), footer.recordBatches()]
+            .map(|blocks| Vec::from_iter(blocks.into_iter().flatten().map(start_of)).into_iter());
+        if dictionaries.as_slice().iter().chain(batches.as_slice()).any(|&offset| offset >= end) {
             return Err(Error::damaged("a batch lies outside the Arrow file"));
         }
-        let messages = Self { input: Input::File(file, offsets.into_iter()), limits, position: 0 };
-        Ok((messages, schema(footer.schema())?))
+        Ok((
+            Self::new(Input::File { file, dictionaries, batches }, limits),
+            schema(footer.schema())?,
+        ))
     }
 
-    /// The header of the next message, or `None` at a clean end.
+    /// The header of the next dictionary or the split's next batch, or `None` at a clean end.
     pub fn next_header(&mut self) -> Result<Option<Vec<u8>>> {
-        if let Input::File(file, offsets) = &mut self.input {
-            let Some(offset) = offsets.next() else { return Ok(None) };
+        if let Input::File { file, dictionaries, batches } = &mut self.input {
+            let next = dictionaries.next().or_else(|| batches.find(|it| self.split.contains(it)));
+            let Some(offset) = next else { return Ok(None) };
             self.position = file.seek(SeekFrom::Start(offset))?;
+            return self.any_header();
         }
+        loop {
+            // The header after the split is read too, so that a stream cut there is an error.
+            let (start, header) = (self.position, self.any_header()?);
+            let Some(header) = header.filter(|_| start < self.split.end) else { return Ok(None) };
+            if start >= self.split.start {
+                return Ok(Some(header));
+            }
+            match parse(&header)? {
+                message if message.header_as_dictionary_batch().is_some() => {
+                    return Ok(Some(header));
+                }
+                message => self.skip(message.bodyLength())?,
+            }
+        }
+    }
+
+    /// Passes a body. If the stream ends inside it, the next read fails.
+    fn skip(&mut self, length: i64) -> Result<()> {
+        let count = u64::try_from(length).map_err(|_| bad_header())?;
+        match &mut self.input {
+            Input::Stream(stream) => stream.seek_relative(length)?,
+            _ => drop(io::copy(&mut self.reader().take(count), &mut io::sink())?),
+        }
+        self.position = self.position.saturating_add(count);
+        Ok(())
+    }
+
+    fn any_header(&mut self) -> Result<Option<Vec<u8>>> {
         if self.word()? != MARKER {
             return Err(Error::damaged("expected the start of an Arrow message"));
         }
@@ -105,19 +150,27 @@ impl Messages {
     }
 
     fn up_to(&mut self, length: u64) -> Result<Vec<u8>> {
-        let input: &mut dyn Read = match &mut self.input {
-            Input::Stream(stream) => stream,
-            Input::File(file, _) => file,
-        };
         let mut bytes = Vec::new();
-        self.position += input.take(length).read_to_end(&mut bytes)? as u64;
+        self.position += self.reader().take(length).read_to_end(&mut bytes)? as u64;
         bytes.shrink_to_fit();
         Ok(bytes)
+    }
+
+    fn reader(&mut self) -> &mut dyn Read {
+        match &mut self.input {
+            Input::Pipe(pipe) => pipe,
+            Input::Stream(stream) => stream,
+            Input::File { file, .. } => file,
+        }
     }
 }
 
 pub(super) fn parse(header: &[u8]) -> Result<Message<'_>> {
-    root_as_message(header).map_err(|_| Error::damaged("an Arrow message has a bad header"))
+    root_as_message(header).map_err(|_| bad_header())
+}
+
+fn bad_header() -> Error {
+    Error::damaged("an Arrow message has a bad header")
 }
 
 fn schema(stored: Option<arrow_ipc::Schema<'_>>) -> Result<SchemaRef> {

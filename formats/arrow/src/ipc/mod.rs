@@ -24,8 +24,3 @@ pub use writer::Writer;
 const FILE_MAGIC: &[u8; 6] = b"ARROW1";
 /// What stands before the length of each message.
 const MARKER: [u8; 4] = [0xff; 4];
-
-/// Whether an input that starts with these bytes looks like an IPC stream or file.
-pub fn is_ipc(start: &[u8]) -> bool {
-    start.starts_with(&MARKER) || start.starts_with(b"ARROW1\0\0")
-}

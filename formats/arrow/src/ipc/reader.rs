@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 use std::fmt;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
@@ -9,7 +9,7 @@ use seqmill_core::{Error, ErrorKind, Resources, Result};
 use seqmill_storage::InputFile;
 
 use super::FILE_MAGIC;
-use super::messages::{Messages, parse};
+use super::messages::{Input, Messages, parse};
 use crate::BatchReader;
 use crate::failure::{OrInvalid, contain};
 
@@ -30,7 +30,8 @@ impl Reader {
         input.by_ref().take(FILE_MAGIC.len() as u64).read_to_end(&mut start)?;
         let (is_file, mut input) = (start == FILE_MAGIC, Cursor::new(start).chain(input));
         if !is_file {
-            return Self::new(|| Messages::of_stream(Box::new(input), resources.limits));
+            let pipe = Input::Pipe(BufReader::new(Box::new(input)));
+            return Self::new(|| Messages::of_stream(pipe, resources.limits));
         }
         let mut copy = tempfile::spooled_tempfile(resources.memory / 8);
         io::copy(&mut input, &mut copy)?;
@@ -39,14 +40,23 @@ impl Reader {
 
     /// Like [`open`](Self::open), but only what comes from a pipe is ever copied.
     pub fn open_file(file: InputFile, resources: &Resources) -> Result<Self> {
-        let mut start = [0; FILE_MAGIC.len()];
-        if file.length().is_some() {
-            file.read_at(&mut start, 0)?;
+        if file.length().is_none() {
+            return Self::open(file, resources);
         }
-        match &start {
-            FILE_MAGIC => Self::new(|| Messages::of_file(Box::new(file), resources.limits)),
-            _ => Self::open(file, resources),
-        }
+        let (mut start, limits) = ([0; FILE_MAGIC.len()], resources.limits);
+        file.read_at(&mut start, 0)?;
+        Self::new(|| match &start {
+            FILE_MAGIC => Messages::of_file(Box::new(file), limits),
+            _ => Messages::of_stream(Input::Stream(BufReader::new(Box::new(file))), limits),
+        })
+    }
+
+    /// Keeps to the batches that start in a range of bytes. Call it before the first batch.
+    ///
+    /// Splits that cover the input give each row once.
+    pub fn with_split(mut self, start: u64, length: u64) -> Self {
+        self.messages.split = start..start.saturating_add(length);
+        self
     }
 
     fn new(start: impl FnOnce() -> Result<(Messages, SchemaRef)>) -> Result<Self> {

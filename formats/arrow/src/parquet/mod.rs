@@ -32,8 +32,3 @@ pub use read::Reader;
 pub use write::{Writer, check_codec};
 
 const MAGIC: &[u8; 4] = b"PAR1";
-
-/// Whether a file that starts with these bytes looks like Parquet.
-pub fn is_parquet(start: &[u8]) -> bool {
-    start.starts_with(MAGIC)
-}

@@ -10,4 +10,5 @@ mod parquet_reading;
 mod parquet_writing;
 mod retype;
 mod slices;
+mod splits;
 mod support;

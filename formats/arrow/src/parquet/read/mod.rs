@@ -5,6 +5,7 @@ mod leaves;
 mod pages;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
@@ -39,9 +40,10 @@ pub struct Reader {
     wanted: Vec<usize>,
     projection: Projection,
     batch_size: u64,
+    split: Option<Range<u64>>,
     next_group: usize,
     batches: Option<ParquetRecordBatchReader>,
-    /// The rows given so far, and the rows that the row groups opened so far claim.
+    /// The rows given or left to other splits so far, and the rows that the row groups opened so far claim.
     rows_read: u64,
     rows_claimed: u64,
     changes: Changes,
@@ -81,6 +83,7 @@ impl Reader {
                 footer,
                 wanted,
                 batch_size: (resources.memory / 32).clamp(64 * KIB, 4 * MIB) as u64,
+                split: None,
                 next_group: 0,
                 batches: None,
                 rows_read: 0,
@@ -97,7 +100,16 @@ impl Reader {
         Ok(self)
     }
 
-    /// The number of rows that the footer claims.
+    /// Keeps to the row groups whose middle lies in a range of bytes, as parquet-mr does. Call it
+    /// before the first batch.
+    ///
+    /// Splits that cover the file give each row once.
+    pub fn with_split(mut self, start: u64, length: u64) -> Self {
+        self.split = Some(start..start.saturating_add(length));
+        self
+    }
+
+    /// The number of rows that the footer claims, for the whole file.
     pub fn rows(&self) -> u64 {
         self.footer.rows
     }
@@ -134,6 +146,12 @@ impl Reader {
             return Err(Error::damaged("the row groups claim more rows than the footer"));
         }
         if rows == 0 {
+            return Ok(());
+        }
+        if let Some(split) = &self.split
+            && !split.contains(&group.middle()?)
+        {
+            self.rows_read += rows;
             return Ok(());
         }
         let mut size = 1_u64;

@@ -114,11 +114,22 @@ impl Group {
         self.metadata.row_group(0)
     }
 
+    /// The offset that decides which split reads the group. It is in the file, so that one does.
+    pub fn middle(&self) -> Result<u64> {
+        let columns = self.details().columns();
+        let start = columns.first().map_or(0, |first| {
+            first.data_page_offset().min(first.dictionary_page_offset().unwrap_or(i64::MAX))
+        });
+        let size: i128 = columns.iter().map(|column| i128::from(column.compressed_size())).sum();
+        let middle = u64::try_from(i128::from(start) + size / 2).ok();
+        middle.filter(|&middle| middle <= self.source.end).ok_or_else(outside)
+    }
+
     pub fn pages(&self, leaf: usize) -> ParquetResult<Box<dyn PageReader>> {
         let column = self.details().column(leaf);
         let (start, length) = column.byte_range();
         if start.saturating_add(length) > self.source.end || column.file_path().is_some() {
-            return Err(self.source.keep(Error::damaged("a column lies outside the Parquet file")));
+            return Err(self.source.keep(outside()));
         }
         let chunk =
             Chunk { source: self.source.clone(), decoded_size: column.uncompressed_size() as u64 };
@@ -129,6 +140,10 @@ impl Group {
             None,
         )?)))
     }
+}
+
+fn outside() -> Error {
+    Error::damaged("a column lies outside the Parquet file")
 }
 
 impl RowGroups for Group {
