@@ -1,18 +1,25 @@
-//! The Parquet writer keeps to its memory. This is the only test here, since it counts all of the heap.
+//! Parquet's reader and writer keep to their memory. The tests take turns, as they count all of the heap.
 #![allow(clippy::unwrap_used)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use seqmill_arrow::array::BinaryArray;
+use ::parquet::arrow::ArrowWriter;
+use ::parquet::basic::Compression;
+use ::parquet::file::properties::WriterProperties;
+use arrow_buffer::OffsetBuffer;
+use seqmill_arrow::BatchReader;
+use seqmill_arrow::array::{BinaryArray, ListArray};
 use seqmill_arrow::{ArrayRef, BatchWriter, RecordBatch, Schema, TimestampUnit, field, parquet};
 use seqmill_codec::Codec;
-use seqmill_core::{MIB, Pool, Resources};
+use seqmill_core::{KIB, MIB, Pool, Resources};
 use seqmill_schema::Shape;
+use seqmill_storage::Storage;
 
 static USED: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+static TURN: Mutex<()> = Mutex::new(());
 
 struct Counting;
 
@@ -83,6 +90,7 @@ fn peak_of_writing(table: &Table, memory: usize) -> usize {
 
 #[test]
 fn wide_tables_small_batches_and_large_rows_keep_to_the_memory() {
+    let _turn = TURN.lock();
     for (table, memory) in [
         (Table { columns: 1000, value_size: 100, batch_rows: 4, batches: 40 }, 8 * MIB),
         (Table { columns: 10_000, value_size: 500, batch_rows: 1, batches: 6 }, 79 * MIB),
@@ -93,5 +101,47 @@ fn wide_tables_small_batches_and_large_rows_keep_to_the_memory() {
         let (peak, allowed) =
             (peak_of_writing(&table, memory), memory + (table.batch_rows + 5) * row);
         assert!(peak <= allowed, "{table:?} took {peak} bytes of {allowed}");
+    }
+}
+
+fn peak_of_reading(column: ArrayRef, has_dictionary: bool, memory: usize) -> usize {
+    let batch = RecordBatch::try_from_iter([("c", column)]).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let properties = (WriterProperties::builder().set_compression(Compression::SNAPPY))
+        .set_dictionary_enabled(has_dictionary)
+        // The reader must hold a page, so those of plain values stay small.
+        .set_data_page_size_limit(256 * KIB)
+        .set_write_batch_size(4);
+    let mut writer = ArrowWriter::try_new(&file, batch.schema(), Some(properties.build())).unwrap();
+    writer.write(&batch).unwrap();
+    writer.close().unwrap();
+
+    let before = USED.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    let (file, resources) =
+        (Storage::default().open(file.path()), Resources::default().with_memory(memory));
+    let mut reader = parquet::Reader::open(file.unwrap(), None, &resources).unwrap();
+    let batches = std::iter::from_fn(|| reader.next_batch().unwrap());
+    assert_eq!(batches.map(|batch| batch.num_rows()).sum::<usize>(), batch.num_rows());
+    PEAK.load(Relaxed) - before
+}
+
+#[test]
+fn stretches_of_large_rows_among_many_small_ones_keep_to_the_memory() {
+    let _turn = TURN.lock();
+    let (memory, long) = (8 * MIB, vec![b'x'; 64 * KIB]);
+    let sizes =
+        |large| (0..60_000).map(move |row| if row % 30_000 / 200 == 70 { large } else { 1 });
+    let strings = |sizes: Vec<usize>| {
+        Arc::new(BinaryArray::from_iter_values(sizes.into_iter().map(|size| &long[..size])))
+    };
+    let items = strings(sizes(256).flat_map(|count| vec![count; count]).collect());
+    let item = Arc::new(field("element", &Shape::Bytes, TimestampUnit::Micros));
+    let lists = ListArray::new(item, OffsetBuffer::from_lengths(sizes(256)), items, None);
+    for column in [strings(sizes(long.len()).collect()) as ArrayRef, Arc::new(lists)] {
+        for has_dictionary in [true, false] {
+            let peak = peak_of_reading(column.clone(), has_dictionary, memory);
+            assert!(peak <= memory / 2, "{}, {has_dictionary}: {peak} bytes", column.data_type());
+        }
     }
 }

@@ -86,6 +86,12 @@ pub(super) fn push_summed_page(out: &mut Vec<u8>, pages: &[u8]) -> Result<usize>
     Ok(cursor.position)
 }
 
+/// The number at the start of `bytes`, and the rest.
+pub(super) fn split_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let mut cursor = Cursor::new(bytes);
+    cursor.varint().ok().map(|number| (number, &bytes[cursor.position..]))
+}
+
 pub(super) fn push_varint(out: &mut Vec<u8>, mut number: u64) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);

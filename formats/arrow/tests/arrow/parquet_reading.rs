@@ -1,14 +1,17 @@
 use std::sync::Arc;
 
+use arrow_buffer::OffsetBuffer;
 use parquet::basic::Compression;
 use parquet::data_type::{Int96, Int96Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
-use seqmill_arrow::array::{DictionaryArray, Int32Array, StringArray};
-use seqmill_arrow::{ArrayRef, BatchReader, RecordBatch, TimestampUnit};
+use seqmill_arrow::array::types::Int32Type;
+use seqmill_arrow::array::{Array, DictionaryArray, Int32Array, ListArray, StringArray};
+use seqmill_arrow::arrow_select::concat::concat_batches;
+use seqmill_arrow::{ArrayRef, BatchReader, Field, RecordBatch, TimestampUnit, slices};
 use seqmill_codec::Codec;
-use seqmill_core::{ErrorKind, Limits, MIB, Resources};
+use seqmill_core::{ErrorKind, KIB, Limits, MIB, Resources};
 use seqmill_schema::Shape;
 
 use crate::support::*;
@@ -94,6 +97,35 @@ fn a_long_string_that_a_dictionary_repeats_makes_small_batches() {
     let file = Saved::new(&written_by_arrow_rs(&batch, properties.build()));
     let mut reader = file.open(None, &Resources::default().with_memory(32 * MIB)).unwrap();
     assert!(reader.next_batch().unwrap().unwrap().num_rows() <= 10);
+}
+
+#[test]
+fn batches_shrink_for_stretches_of_large_rows_and_grow_again() {
+    let (mut rng, rows) = (fastrand::Rng::with_seed(8), 6000);
+    let sizes = (0..rows).map(|row| if row % 2000 / 30 == 17 { 9000 } else { rng.usize(..3) });
+    let sizes: Vec<_> = sizes.collect();
+    let texts = StringArray::from_iter(sizes.iter().map(|&it| (it > 0).then(|| "abc".repeat(it))));
+    let lists = sizes.iter().map(|&size| (size != 1).then(|| vec![Some(7); size / 2]));
+    let lists = ListArray::from_iter_primitive::<Int32Type, _, _>(lists);
+    let ids: ArrayRef = Arc::new(Int32Array::from_iter_values(0..rows));
+    let resources = Resources::default().with_memory(MIB);
+    let item = Arc::new(Field::new("item", lists.data_type().clone(), true));
+    let ones = OffsetBuffer::from_lengths(vec![1; lists.len()]);
+    let deeper = ListArray::new(item, ones, Arc::new(lists.clone()), None);
+    for uneven in [Arc::new(texts) as ArrayRef, Arc::new(lists), Arc::new(deeper)] {
+        let batch = RecordBatch::try_from_iter([("id", ids.clone()), ("uneven", uneven)]).unwrap();
+        for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+            let properties = (WriterProperties::builder().set_writer_version(version))
+                .set_write_batch_size(100)
+                .set_data_page_row_count_limit(100);
+            let file = Saved::new(&written_by_arrow_rs(&batch, properties.build()));
+            let mut reader = file.open(None, &resources).unwrap();
+            let read = Vec::from_iter(std::iter::from_fn(|| reader.next_batch().unwrap()));
+            assert!(concat_batches(&reader.schema(), &read).unwrap().columns() == batch.columns());
+            assert!(read.iter().all(|it| slices(it.clone(), 300 * KIB).count() == 1));
+            assert!(read.len() < 800, "{} batches", read.len());
+        }
+    }
 }
 
 #[test]

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, FieldRef};
 use parquet::basic::{ConvertedType, Type};
-use parquet::column::page::Page;
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::Int96Type;
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescPtr;
 use seqmill_core::{Error, Result};
 
+use super::demand::value_size;
 use super::pages::Group;
 use crate::TimestampUnit;
 use crate::failure::OrInvalid;
@@ -42,7 +43,8 @@ pub(super) fn check_int96(group: &Group, leaf: usize, unit: TimestampUnit) -> Re
     const JULIAN_DAY_OF_1970: i64 = 2_440_588;
     const BILLION: i64 = 1_000_000_000;
     let column = group.details().column(leaf).column_descr_ptr();
-    let mut reader = ColumnReaderImpl::<Int96Type>::new(column, group.pages(leaf).or_damaged()?);
+    let mut reader =
+        ColumnReaderImpl::<Int96Type>::new(column, group.pages(leaf, None).or_damaged()?);
     let mut changed = 0;
     loop {
         let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
@@ -63,29 +65,14 @@ pub(super) fn check_int96(group: &Group, leaf: usize, unit: TimestampUnit) -> Re
     }
 }
 
-/// About the bytes that a leaf's values take once decoded.
-pub(super) fn decoded_size(group: &Group, leaf: usize) -> Result<u64> {
-    let column = group.details().column(leaf);
-    let values = column.num_values() as u64;
-    let (each, besides) = match (column.column_type(), column.unencoded_byte_array_data_bytes()) {
-        (Type::BYTE_ARRAY, Some(bytes)) => (8, bytes),
-        (Type::BYTE_ARRAY, None) => (8 + longest_entry(group, leaf)?, column.uncompressed_size()),
-        _ => (column.column_descr().type_length().max(16) as u64, 0),
+/// About the bytes that a leaf's values take once decoded, going by the footer.
+pub(super) fn decoded_size(column: &ColumnChunkMetaData) -> u64 {
+    let text = match column.column_type() {
+        Type::BYTE_ARRAY => {
+            column.unencoded_byte_array_data_bytes().unwrap_or(column.uncompressed_size())
+        }
+        _ => 0,
     };
-    Ok(values.saturating_mul(each).saturating_add(besides as u64))
-}
-
-/// The longest string in a leaf's dictionary, which any number of rows may repeat.
-fn longest_entry(group: &Group, leaf: usize) -> Result<u64> {
-    let first = group.pages(leaf).and_then(|mut pages| match pages.peek_next_page()? {
-        Some(page) if page.is_dict => pages.get_next_page(),
-        _ => Ok(None),
-    });
-    let Some(Page::DictionaryPage { buf, .. }) = first.or_damaged()? else { return Ok(0) };
-    let (mut rest, mut longest) = (&buf[..], 0);
-    while let Some((length, after)) = rest.split_first_chunk() {
-        let length = (u32::from_le_bytes(*length) as usize).min(after.len());
-        (rest, longest) = (&after[length..], longest.max(length));
-    }
-    Ok(longest as u64)
+    let values = (column.num_values() as u64).saturating_mul(value_size(column.column_descr()));
+    values.saturating_add(text as u64)
 }

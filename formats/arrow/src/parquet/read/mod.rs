@@ -1,7 +1,10 @@
 //! Parquet to batches, a row group after another.
 
+mod batches;
+mod demand;
 mod footer;
 mod leaves;
+mod meter;
 mod pages;
 
 use std::fmt;
@@ -10,11 +13,11 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Fields, Schema, SchemaRef};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups};
 use parquet::arrow::{
     FieldLevels, ProjectionMask, parquet_to_arrow_field_levels, parquet_to_arrow_schema,
 };
 use parquet::basic::{Compression, Type};
+use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::SchemaDescriptor;
 use seqmill_core::{Changes, Error, ErrorKind, KIB, MIB, Resources, Result};
 use seqmill_storage::InputFile;
@@ -24,10 +27,9 @@ use crate::batches::batch_of;
 use crate::failure::{OrInvalid, contain, in_column};
 use crate::types::{contains, unsupported};
 use crate::{BatchReader, TimestampUnit};
+use batches::Batches;
 use footer::Footer;
 use pages::{Group, Source};
-
-const MAX_BATCH_ROWS: u64 = 8192;
 
 /// Reads a Parquet file. It holds the footer as stored, a page of each wanted column, and one batch.
 ///
@@ -42,7 +44,7 @@ pub struct Reader {
     batch_size: u64,
     split: Option<Range<u64>>,
     next_group: usize,
-    batches: Option<ParquetRecordBatchReader>,
+    batches: Option<Batches>,
     /// The rows given or left to other splits so far, and the rows that the row groups opened so far claim.
     rows_read: u64,
     rows_claimed: u64,
@@ -116,8 +118,9 @@ impl Reader {
 
     fn read(&mut self) -> Result<Option<RecordBatch>> {
         loop {
-            if let Some(batch) = self.batches.as_mut().and_then(Iterator::next) {
-                let batch = batch.or_damaged()?;
+            if let Some(batches) = &mut self.batches
+                && let Some(batch) = batches.next(&self.projection.levels)?
+            {
                 self.rows_read += batch.num_rows() as u64;
                 if self.rows_read > self.rows_claimed {
                     return Err(self.miscounted(self.rows_claimed));
@@ -131,15 +134,16 @@ impl Reader {
                 return Err(self.miscounted(self.rows_claimed));
             }
             match self.footer.group(self.next_group)? {
-                Some(metadata) => self.start(&Group { source: self.source.clone(), metadata })?,
+                Some(metadata) => self.start(metadata)?,
                 None if self.rows_read == self.footer.rows => return Ok(None),
                 None => return Err(self.miscounted(self.footer.rows)),
             }
         }
     }
 
-    fn start(&mut self, group: &Group) -> Result<()> {
-        let rows = group.num_rows() as u64;
+    fn start(&mut self, metadata: ParquetMetaData) -> Result<()> {
+        let group = Group { source: self.source.clone(), metadata, meter: Arc::default() };
+        let rows = group.rows();
         self.next_group += 1;
         self.rows_claimed = self.rows_claimed.saturating_add(rows);
         if self.rows_claimed > self.footer.rows {
@@ -163,18 +167,15 @@ impl Reader {
                 return Err(in_column(name)(Error::invalid(message)));
             }
             if column.column_type() == Type::INT96 {
-                let changed = leaves::check_int96(group, leaf, self.projection.unit);
+                let changed = leaves::check_int96(&group, leaf, self.projection.unit);
                 self.changes.add(name, changed.map_err(in_column(name))?);
             }
-            size = size.saturating_add(leaves::decoded_size(group, leaf)?);
+            size = size.saturating_add(leaves::decoded_size(column));
         }
         let row_size = size.div_ceil(rows);
         self.source.limits.check_record("a Parquet row", row_size)?;
-        let batch_rows = (self.batch_size / row_size).clamp(1, MAX_BATCH_ROWS.min(rows)) as usize;
-        let levels = &self.projection.levels;
-        let batches =
-            ParquetRecordBatchReader::try_new_with_row_groups(levels, group, batch_rows, None);
-        self.batches = Some(batches.or_damaged()?);
+        let leaves = self.projection.leaves.len();
+        self.batches = Some(Batches::new(group, self.batch_size, row_size, leaves));
         Ok(())
     }
 

@@ -13,6 +13,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use seqmill_core::{Error, Limits, Result};
 use seqmill_storage::InputFile;
 
+use super::meter::{Meter, Tap};
 use crate::parquet::thrift::page_size;
 
 /// The part of a file that holds pages.
@@ -107,11 +108,16 @@ impl Read for Header {
 pub(super) struct Group {
     pub source: Arc<Source>,
     pub metadata: ParquetMetaData,
+    pub meter: Arc<Meter>,
 }
 
 impl Group {
     pub fn details(&self) -> &RowGroupMetaData {
         self.metadata.row_group(0)
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.details().num_rows() as u64
     }
 
     /// The offset that decides which split reads the group. It is in the file, so that one does.
@@ -125,7 +131,7 @@ impl Group {
         middle.filter(|&middle| middle <= self.source.end).ok_or_else(outside)
     }
 
-    pub fn pages(&self, leaf: usize) -> ParquetResult<Box<dyn PageReader>> {
+    pub fn pages(&self, leaf: usize, tap: Option<Tap>) -> ParquetResult<Box<dyn PageReader>> {
         let column = self.details().column(leaf);
         let (start, length) = column.byte_range();
         if start.saturating_add(length) > self.source.end || column.file_path().is_some() {
@@ -133,12 +139,8 @@ impl Group {
         }
         let chunk =
             Chunk { source: self.source.clone(), decoded_size: column.uncompressed_size() as u64 };
-        Ok(Box::new(Pages(SerializedPageReader::new(
-            Arc::new(chunk),
-            column,
-            self.num_rows(),
-            None,
-        )?)))
+        let pages = SerializedPageReader::new(Arc::new(chunk), column, self.num_rows(), None)?;
+        Ok(Box::new(Pages { pages, source: self.source.clone(), tap }))
     }
 }
 
@@ -148,11 +150,12 @@ fn outside() -> Error {
 
 impl RowGroups for Group {
     fn num_rows(&self) -> usize {
-        self.details().num_rows() as usize
+        self.rows() as usize
     }
 
     fn column_chunks(&self, leaf: usize) -> ParquetResult<Box<dyn PageIterator>> {
-        Ok(Box::new(OneChunk(Some(self.pages(leaf)?))))
+        let tap = Tap::new(&self.meter, self.details().column(leaf).column_descr_ptr());
+        Ok(Box::new(OneChunk(Some(self.pages(leaf, tap)?))))
     }
 
     fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {
@@ -176,31 +179,45 @@ impl Iterator for OneChunk {
 
 impl PageIterator for OneChunk {}
 
-/// Refuses a dictionary that claims more values than it has bits.
-struct Pages(SerializedPageReader<Chunk>);
+/// Refuses a dictionary that claims more values than it has bits, and a page that overdraws the meter.
+struct Pages {
+    pages: SerializedPageReader<Chunk>,
+    source: Arc<Source>,
+    tap: Option<Tap>,
+}
 
 impl PageReader for Pages {
     fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
-        match self.0.get_next_page()? {
-            Some(Page::DictionaryPage { buf, num_values, .. })
-                if num_values as usize > 8 * buf.len() =>
-            {
-                Err(ParquetError::General("a dictionary claims more values than it holds".into()))
-            }
-            page => Ok(page),
+        let Some(page) = self.pages.get_next_page()? else { return Ok(None) };
+        if page.is_dictionary_page() && page.num_values() as usize > 8 * page.buffer().len() {
+            return Err(ParquetError::General(
+                "a dictionary claims more values than it holds".into(),
+            ));
         }
+        if let Some(tap) = &mut self.tap {
+            tap.charge(&page, &self.source.limits).map_err(|error| self.source.keep(error))?;
+            if tap.meter.is_overdrawn() {
+                // Nothing else stops arrow-rs. The meter tells its caller why.
+                return Err(ParquetError::General("the batch is too large".into()));
+            }
+        }
+        Ok(Some(page))
     }
 
     fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {
-        self.0.peek_next_page()
+        self.pages.peek_next_page()
     }
 
     fn skip_next_page(&mut self) -> ParquetResult<()> {
-        self.0.skip_next_page()
+        if let (Some(tap), Some(page)) = (&mut self.tap, self.pages.peek_next_page()?) {
+            let rows = page.num_rows.or(page.num_levels).unwrap_or(0);
+            tap.rows_passed = tap.rows_passed.saturating_add(rows as u64);
+        }
+        self.pages.skip_next_page()
     }
 
     fn at_record_boundary(&mut self) -> ParquetResult<bool> {
-        self.0.at_record_boundary()
+        self.pages.at_record_boundary()
     }
 }
 
