@@ -130,6 +130,24 @@ class Pyarrow(Exchange):
         write_csv = import_module("pyarrow.csv").write_csv
         self.assert_we_read_csv(partial(write_csv, pa.Table.from_pylist(STRINGS)), STRINGS)
 
+    def test_types_that_hadoop_lacks_are_kept(self) -> None:
+        columns = {
+            "zoned": pa.array([5], pa.timestamp("us", "Asia/Tokyo")),
+            "unsigned": pa.array([2**64 - 1], pa.uint64()),
+            "time": pa.array([5], pa.time64("us")),
+            "id": pa.array([bytes(range(16))], pa.uuid()),
+            "seconds": pa.array([5], pa.duration("s")),
+            "millis": pa.array([[5]], pa.list_(pa.field("element", pa.duration("ms")))),
+            "json": pa.array([' {"a": 1.10}'], pa.json_()),
+        }
+        theirs = self.folder / "t.parquet"
+        pq.write_table(pa.table(columns), theirs)
+        ours = convert(theirs, self.folder / "back.parquet")
+        self.assertEqual(pq.read_table(ours), pa.table(columns))
+        as_text = "select typeof(columns(*)), columns(*)::varchar from '{}'"
+        seen = [import_module("duckdb").sql(as_text.format(path)).fetchall() for path in (ours, theirs)]
+        self.assertEqual(seen[0], seen[1])
+
     def test_a_page_that_fails_its_checksum_is_an_error(self) -> None:
         path = self.folder / "t.parquet"
         options = {"compression": "none", "write_page_checksum": True, "write_statistics": False}

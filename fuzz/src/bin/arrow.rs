@@ -8,7 +8,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::file::properties::{WriterProperties, WriterVersion};
 use seqmill_arrow::csv::{self, Dialect, EmptyRows};
 use seqmill_arrow::{BatchReader, BatchWriter, ColumnBuilder, RecordBatch, SchemaRef};
-use seqmill_arrow::{TimestampUnit, field, ipc, visit_value};
+use seqmill_arrow::{TimestampUnit, field, ipc, slices, visit_value};
 use seqmill_codec::Codec;
 use seqmill_core::{KIB, Result};
 use seqmill_fuzz::{Choices, LIMITS, Trickle, resources, safe_line, save, sow};
@@ -115,6 +115,10 @@ fn check_ipc(bytes: &[u8]) {
 
 /// A writer may refuse a table, but not change it.
 fn check_copies(table: &Table) {
+    for batch in &table.batches {
+        let rows: usize = slices(batch.clone(), KIB).map(|(slice, _)| slice.num_rows()).sum();
+        assert_eq!(rows, batch.num_rows());
+    }
     if let Ok(copy) = write(ipc::Writer::new(Vec::new(), table.schema.clone()), &table.batches) {
         assert_eq!(read_ipc(&copy).unwrap().rows, table.rows);
     }
