@@ -59,7 +59,7 @@ impl ColumnBuilder {
     }
 
     /// Drops the values after the first `rows`.
-    pub fn truncate(&mut self, rows: usize) {
+    fn truncate(&mut self, rows: usize) {
         let rows = rows.min(self.len());
         self.nulls.truncate(rows);
         let in_children = self.values.truncate(rows);
