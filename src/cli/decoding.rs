@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use seqmill_payloads::{Protos, sqoop_class};
 
 use crate::dataset::{Decoding, EmptyRows, read_ddl};
 use crate::hive::{HiveOptions, HiveSchema};
-use crate::schema::{Protos, Type};
+use crate::schema::Type;
 use crate::{Error, Result, Settings};
 
 /// `--key-as`, `--value-as` and the flags of Hive tables.
@@ -189,9 +190,7 @@ impl DecodingFlags {
         let value = match (&self.value_as, &self.sqoop_class) {
             (Some(text), _) if text.eq_ignore_ascii_case("hive") => None,
             (Some(text), _) => Some(parse("--value-as", text)),
-            (_, Some(path)) => {
-                Some(Type::for_sqoop_class(&read(path)?).map_err(|error| error.in_file(path)))
-            }
+            (_, Some(path)) => Some(sqoop_class(&read(path)?).map_err(|error| error.in_file(path))),
             _ if protos.is_some() && key.is_none() => Some(parse("--proto", "bytes<protobuf>")),
             _ => None,
         };

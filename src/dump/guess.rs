@@ -4,7 +4,8 @@ use std::io::Write;
 
 use seqmill_core::{Batch, Error, ErrorKind, Limits, MIB, Printable, Result};
 use seqmill_dataset::Source;
-use seqmill_schema::{Guess, Side, Type};
+use seqmill_payloads::Guess;
+use seqmill_schema::{Side, Type};
 use seqmill_writable::{Bytes, Writable};
 
 use super::Dump;

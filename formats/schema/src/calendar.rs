@@ -32,9 +32,3 @@ pub fn split_seconds(seconds: i64) -> (i64, [i64; 3]) {
     let time = seconds.rem_euclid(SECONDS_PER_DAY);
     (seconds.div_euclid(SECONDS_PER_DAY), [time / 3600, time / 60 % 60, time % 60])
 }
-
-/// The day of a `java.sql.Date`, which holds the milliseconds of midnight in its writer's time zone.
-/// That zone is taken to lie after UTC-11 and up to UTC+13.
-pub fn day_of_local_midnight(millis: i64) -> i64 {
-    (millis.div_euclid(1000) + 13 * 3600).div_euclid(SECONDS_PER_DAY)
-}

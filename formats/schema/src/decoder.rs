@@ -61,8 +61,10 @@ impl fmt::Debug for dyn Decoder {
 
 /// A decoder that needs no data of its own.
 #[derive(Clone, Copy)]
-pub(crate) struct Reader {
+pub struct Reader {
+    /// Its [`Decoder::read`].
     pub read: fn(&mut Input<'_>, &mut dyn Visitor) -> Result<()>,
+    /// Its [`Decoder::shape`].
     pub shape: fn() -> Shape,
 }
 

@@ -3,34 +3,34 @@
 use seqmill_core::{Error, Result};
 use seqmill_writable::Framing;
 
+use crate::extension::{self, ColumnType};
 use crate::number::MOST_DIGITS;
 use crate::primitive::Primitive;
 use crate::scaled::{Scaled, Unit};
 use crate::tokens::{Tokens, check_unique};
 use crate::types::{ChoiceText, Count, Kind};
-use crate::{Type, classes, table};
+use crate::{Type, table};
 
 type Field<'a> = (Option<&'a str>, Type);
 /// Finds the types that only one expression knows, before the table is asked.
 type Names<'a> = &'a dyn Fn(&str) -> Option<Result<Type>>;
 
-pub(crate) fn parse(text: &str) -> Result<Type> {
-    parse_with(text, &|_| None)
-}
-
-pub(crate) fn parse_with(text: &str, names: Names<'_>) -> Result<Type> {
-    let mut tokens = Tokens::new(text);
-    let fields = tokens.list(|tokens| Parser(names).field(tokens))?;
-    tokens.finish()?;
-    match fields.as_slice() {
-        [(None, only)] => Ok(only.clone()),
-        _ => Ok(Type { kind: Kind::Struct(named(fields)?), class: None }),
+impl Type {
+    /// Parses a type expression. `names` is asked for each plain name before the table is.
+    pub fn parse_with(text: &str, names: &dyn Fn(&str) -> Option<Result<Self>>) -> Result<Self> {
+        let mut tokens = Tokens::new(text);
+        let fields = tokens.list(|tokens| Parser(names).field(tokens))?;
+        tokens.finish()?;
+        match fields.as_slice() {
+            [(None, only)] => Ok(only.clone()),
+            _ => Ok(Self { kind: Kind::Struct(named(fields)?), class: None }),
+        }
     }
 }
 
 /// The layout of a built-in class.
 pub(crate) fn built_in(text: &str) -> Kind {
-    parse(text).expect("the tests parse each built-in expression").kind
+    text.parse::<Type>().expect("the tests parse each built-in expression").kind
 }
 
 #[derive(Clone, Copy)]
@@ -108,9 +108,12 @@ impl Parser<'_> {
                 }
                 Kind::MapWritable(sides.into())
             }
-            #[cfg(feature = "sqoop")]
-            "sqoop" => tokens.angled(classes::sqoop::columns)?,
-            _ => return Err(no_such_type(word)),
+            other => {
+                let mut rows = extension::all().flat_map(|extension| extension.rows);
+                let (_, column) =
+                    rows.find(|(name, _)| *name == other).ok_or_else(|| no_such_type(word))?;
+                tokens.angled(|tokens| row(tokens, *column))?.kind
+            }
         })
     }
 
@@ -162,6 +165,21 @@ impl Parser<'_> {
     }
 }
 
+/// Parses columns such as `id int, price decimal(10,2)`.
+fn row(tokens: &mut Tokens<'_>, column: ColumnType) -> Result<Type> {
+    let columns = tokens.list(|tokens| {
+        let name = tokens.word("a column's name")?;
+        tokens.eat(':');
+        let (word, mut sizes) = (tokens.word("a type")?, Vec::new());
+        if tokens.eat('(') {
+            sizes = tokens.list(Tokens::number)?;
+            tokens.expect(')')?;
+        }
+        Ok((name.to_owned(), column(word, &sizes)?))
+    })?;
+    Type::row(columns)
+}
+
 /// Fields without names get `_0`, `_1` and so on, by position.
 fn named(fields: Vec<Field<'_>>) -> Result<Vec<(String, Kind)>> {
     let fields: Vec<_> = (fields.into_iter().enumerate())
@@ -184,7 +202,7 @@ fn no_such_type(word: &str) -> Error {
         return error.with_hint("one type inside another is written as in bytes<json>");
     }
     let error = Error::usage(format_args!("there is no type '{word}'"));
-    if let Some(feature) = classes::feature_of(word) {
+    if let Some(feature) = extension::all().find_map(|extension| (extension.feature_of)(word)) {
         return error.with_hint(format_args!("this build lacks the cargo feature '{feature}'"));
     }
     error.with_hint(match word {

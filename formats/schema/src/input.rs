@@ -3,11 +3,13 @@
 //! While decoding, `Damaged` means that the bytes do not fit the type, and `Invalid` that they hold
 //! a class or version of which nothing is known.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use seqmill_core::{Error, ErrorKind, Limits, Result};
 use seqmill_writable::{Framing, input};
 
+use crate::primitive::decode_string;
 use crate::{Group, Visitor};
 
 /// Decoding recurses, so no limit that a user sets may exceed what a thread's stack holds.
@@ -25,7 +27,9 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn new(bytes: &'a [u8], limits: &Limits) -> Self {
+    /// The start of a value.
+    #[inline]
+    pub fn new(bytes: &'a [u8], limits: &Limits) -> Self {
         Self { bytes, limits: *limits, depth: 0, expanded: 0 }
     }
 
@@ -35,31 +39,37 @@ impl<'a> Input<'a> {
     }
 
     /// Takes a byte.
+    #[inline]
     pub fn byte(&mut self) -> Result<u8> {
         self.array().map(u8::from_be_bytes)
     }
 
     /// Takes an int.
+    #[inline]
     pub fn int(&mut self) -> Result<i32> {
         self.array().map(i32::from_be_bytes)
     }
 
     /// Takes a long.
+    #[inline]
     pub fn long(&mut self) -> Result<i64> {
         self.array().map(i64::from_be_bytes)
     }
 
     /// Takes a float.
+    #[inline]
     pub fn float(&mut self) -> Result<f32> {
         self.array().map(f32::from_be_bytes)
     }
 
     /// Takes a double.
+    #[inline]
     pub fn double(&mut self) -> Result<f64> {
         self.array().map(f64::from_be_bytes)
     }
 
     /// Takes protobuf's variable-length integer: seven bits a byte, the lowest first.
+    #[inline]
     pub fn varint(&mut self) -> Result<u64> {
         let mut value = 0;
         for shift in (0..64).step_by(7) {
@@ -76,24 +86,33 @@ impl<'a> Input<'a> {
     }
 
     /// Takes a [varint](Self::varint) whose lowest bit is the sign.
+    #[inline]
     pub fn zigzag(&mut self) -> Result<i64> {
-        self.varint().map(unzigzag)
+        self.varint().map(|stored| (stored >> 1) as i64 ^ -((stored & 1) as i64))
     }
 
     /// Takes a [varint](Self::varint) length and that many bytes.
+    #[inline]
     pub fn delimited(&mut self) -> Result<&'a [u8]> {
         let length = self.varint()?;
         self.take(length.try_into().unwrap_or(usize::MAX))
     }
 
     /// Takes `count` bytes.
+    #[inline]
     pub fn take(&mut self, count: usize) -> Result<&'a [u8]> {
         input::take(&mut self.bytes, count)
     }
 
     /// Takes a length and that many bytes.
+    #[inline]
     pub fn framed(&mut self, framing: Framing) -> Result<&'a [u8]> {
         framing.read(&mut self.bytes)
+    }
+
+    /// Takes a string as `readUTF` does, and gives it as UTF-8 if it has such a form.
+    pub fn utf(&mut self) -> Result<Cow<'a, [u8]>> {
+        self.framed(Framing::U16).map(decode_string)
     }
 
     /// A class name, or an enum constant in the place of one.
@@ -107,6 +126,7 @@ impl<'a> Input<'a> {
     }
 
     /// Checks a stored number of items, each of which takes at least a byte.
+    #[inline]
     pub fn count(&self, stored: i64) -> Result<usize> {
         let (count, left) = (input::length(stored)?, self.bytes.len());
         if count > left {
@@ -116,6 +136,7 @@ impl<'a> Input<'a> {
     }
 
     /// Takes a number of items that is stored as an int.
+    #[inline]
     pub fn int_count(&mut self) -> Result<usize> {
         let stored = self.int()?;
         self.count(stored.into())
@@ -136,8 +157,7 @@ impl<'a> Input<'a> {
 
     /// Runs `read`, and goes back to here if it fails. What it expanded still counts, which bounds
     /// the work of attempts inside attempts.
-    #[cfg(feature = "java")]
-    pub(crate) fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let (bytes, depth) = (self.bytes, self.depth);
         read(self).inspect_err(|_| (self.bytes, self.depth) = (bytes, depth))
     }
@@ -165,6 +185,7 @@ impl<'a> Input<'a> {
 
     /// Counts `size` bytes that decoding makes beyond those that are stored. Together they may
     /// reach the record limit.
+    #[inline]
     pub fn expand(&mut self, size: usize) -> Result<()> {
         self.expanded = self.expanded.saturating_add(size);
         self.limits.check_record("a decoded value", self.expanded as u64)
@@ -192,11 +213,7 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(crate) fn unzigzag(stored: u64) -> i64 {
-    (stored >> 1) as i64 ^ -((stored & 1) as i64)
-}
-
 /// The error for a class or version inside a value that nothing here can read or skip.
-pub(crate) fn unknown(what: impl std::fmt::Display) -> Error {
+pub fn unknown(what: impl std::fmt::Display) -> Error {
     Error::invalid(format_args!("it holds {what}, which is not built in"))
 }

@@ -14,25 +14,21 @@
 //! # Ok::<(), seqmill_core::Error>(())
 //! ```
 #![forbid(unsafe_code)]
-// What several decoders share is unused in a build without them.
-#![cfg_attr(not(feature = "decoders"), allow(dead_code))]
 
 pub mod calendar;
 mod classes;
 mod decoder;
 mod encode;
 mod expression;
-mod guess;
+pub mod extension;
 mod input;
 pub mod json;
 mod number;
 mod order;
-mod payloads;
 mod primitive;
 mod print;
 mod record;
 mod scaled;
-mod suggest;
 mod table;
 mod tokens;
 mod types;
@@ -40,13 +36,9 @@ mod value;
 
 pub use decoder::Decoder;
 pub use encode::{Encodable, JsonText, Origin};
-pub use guess::{Alternative, Guess};
 pub use input::Input;
-#[cfg(feature = "protobuf")]
-pub use payloads::protobuf::Protos;
 pub use print::{Json, RowStyle, TextRow};
 pub use record::{PairColumns, PairDecoder};
-pub use suggest::Suggestion;
 pub use table::Side;
 pub use types::Type;
 pub use value::{Group, Members, NotUtf8, Scalar, Shape, Visitor};

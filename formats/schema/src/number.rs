@@ -1,17 +1,19 @@
-//! Decimal numbers of any size, as Java, Python and Avro store them.
+//! Decimal numbers of any size.
 
 use seqmill_core::{Error, ErrorKind, Result};
 
 use crate::Scalar;
 
 /// The most digits of a [`Scalar::Decimal`].
-pub(crate) const MOST_DIGITS: u8 = 38;
+pub const MOST_DIGITS: u8 = 38;
 /// Finding the digits of a binary number takes time by the square of its length.
 const MOST_BYTES: usize = 1024;
 
 /// A decimal, or its text if it has too many digits.
-pub(crate) enum Number {
+pub enum Number {
+    /// It fits a [`Scalar`].
     Small(Scalar<'static>),
+    /// Its text.
     Large(String),
 }
 
@@ -35,6 +37,7 @@ impl Number {
         }))
     }
 
+    /// From an integer whose last `scale` digits follow the point.
     pub fn from_integer(unscaled: i128, scale: i64) -> Result<Self> {
         match small(unscaled, scale) {
             Some(small) => Ok(Self::Small(small)),
@@ -93,6 +96,7 @@ impl Number {
         }
     }
 
+    /// What a visitor is given.
     pub fn scalar(&self) -> Scalar<'_> {
         match self {
             Self::Small(scalar) => *scalar,

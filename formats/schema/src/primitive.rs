@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use seqmill_core::Result;
 use seqmill_writable::{Framing, VInt, Writable, input, vint};
 
-use crate::payloads::print_escaped;
+use crate::print::print_escaped;
 use crate::{Scalar, Shape, Visitor};
 
 /// What `WritableUtils.writeString` writes for null.
@@ -122,8 +122,8 @@ impl Primitive {
     }
 }
 
-/// Half a surrogate pair is no character, so it keeps the three bytes that Java would give it.
-pub(crate) fn char_bytes(unit: u16, buffer: &mut [u8; 4]) -> &[u8] {
+/// A Java char as UTF-8. Half a surrogate pair keeps the three bytes that Java would give it.
+pub fn char_bytes(unit: u16, buffer: &mut [u8; 4]) -> &[u8] {
     if let Some(whole) = char::from_u32(unit.into()) {
         return whole.encode_utf8(buffer).as_bytes();
     }
@@ -133,7 +133,7 @@ pub(crate) fn char_bytes(unit: u16, buffer: &mut [u8; 4]) -> &[u8] {
 }
 
 /// A Java string as UTF-8, or as it is stored if it has no such form.
-pub(crate) fn decode_string(stored: &[u8]) -> Cow<'_, [u8]> {
+pub fn decode_string(stored: &[u8]) -> Cow<'_, [u8]> {
     match simd_cesu8::decode(stored).or_else(|_| simd_cesu8::mutf8::decode(stored)) {
         Ok(Cow::Owned(text)) => text.into_bytes().into(),
         Ok(Cow::Borrowed(_)) | Err(_) => stored.into(),

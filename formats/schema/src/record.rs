@@ -9,7 +9,7 @@ use seqmill_writable::{Bytes, Framing, Writable, input};
 use crate::primitive::Primitive;
 use crate::types::{Kind, as_mismatch};
 use crate::value::{Ignore, NotUtf8};
-use crate::{Group, Input, Members, RowStyle, Scalar, Shape, Side, Suggestion, Type, Visitor};
+use crate::{Group, Input, Members, RowStyle, Scalar, Shape, Side, Type, Visitor, extension};
 
 /// The hint is given once, however many files and records earn it.
 static UNKNOWN_CLASS: Once = Once::new();
@@ -91,7 +91,8 @@ impl SideDecoder {
     #[cold]
     fn suggest(&self, class: &str, bytes: &[u8]) {
         let side = self.side;
-        if let Some(Suggestion { contents, expression }) = Suggestion::for_value(class, bytes) {
+        let found = extension::all().find_map(|extension| (extension.suggest)(class, bytes));
+        if let Some([contents, expression]) = found {
             let quote = if expression.contains('<') { "'" } else { "" };
             let setting = format!("{side}_as={quote}{expression}{quote}");
             if let Some(remedy) = Remedy::new(setting, "decodes that").sentence() {
@@ -138,7 +139,7 @@ impl PairDecoder {
         self.sides[1].ty.holds_rows()
     }
 
-    /// Whether each value holds the columns of a table, as Sqoop's do.
+    /// Whether each value holds the columns of a table.
     #[inline]
     pub fn holds_columns(&self) -> bool {
         self.table_columns().is_some()
@@ -210,16 +211,7 @@ impl PairDecoder {
                 };
                 let ((name, kind), mut cell) =
                     (&columns[index], Input::new(cells[index], &self.limits));
-                kind.read(&mut cell, visitor).map_err(|error| {
-                    let error = explain(in_field(name)(error));
-                    match kind.shape() {
-                        Shape::Decimal { .. } => error.with_remedy(
-                            "value_as",
-                            "can give it more digits, as in 'sqoop<price decimal(38,4)>'",
-                        ),
-                        _ => error,
-                    }
-                })
+                kind.read(&mut cell, visitor).map_err(in_field(name)).map_err(explain)
             });
         }
         let sides = [record.key, record.value];

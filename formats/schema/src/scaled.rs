@@ -10,7 +10,7 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// What an integer counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub enum Unit {
     /// The last of this many decimal places.
     Places(u8),
     /// Days since 1970.
@@ -20,10 +20,14 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
+    /// Milliseconds since 1970.
     pub const MILLIS: Self = Self::Ticks(1000);
+    /// Microseconds since 1970.
     pub const MICROS: Self = Self::Ticks(1_000_000);
+    /// Nanoseconds since 1970.
     pub const NANOS: Self = Self::Ticks(NANOS_PER_SECOND);
 
+    /// What its values look like.
     pub fn shape(self) -> Shape {
         match self {
             Self::Places(scale) => Shape::Decimal { precision: MOST_DIGITS, scale },

@@ -7,11 +7,15 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 use seqmill_core::{Error, Printable, Result};
 use seqmill_writable::{Bytes, Class, Framing, KEY_TYPE, VALUE_TYPE, Writable};
 
+use crate::extension::{self, Header};
 use crate::input::{Input, unknown};
 use crate::types::Kind;
 use crate::{Decoder, Group, Type, Visitor, classes, expression};
 
-static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(classes::built_in);
+static BUILT_IN: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let extended = extension::all().flat_map(|extension| (extension.entries)());
+    classes::built_in().into_iter().chain(extended).collect()
+});
 /// These stand apart so that finding a built-in class, as each entry of a map does, takes no lock.
 static REGISTERED: RwLock<Vec<&'static Entry>> = RwLock::new(Vec::new());
 
@@ -36,9 +40,9 @@ impl Type {
         by_class(class).map(Entry::to_type)
     }
 
-    /// The type of a file's keys or values, from all that its header says: the class, Avro's
-    /// schemas, or the type expression that a derived Writable records. It is `None` if the header
-    /// does not say enough.
+    /// The type of a file's keys or values, from all that its header says: the class, a schema, or
+    /// the type expression that a derived Writable records. It is `None` if the header does not say
+    /// enough.
     ///
     /// ```
     /// use seqmill_schema::{Shape, Side, Type};
@@ -54,35 +58,16 @@ impl Type {
         side: Side,
         metadata: &BTreeMap<Vec<u8>, Vec<u8>>,
     ) -> Result<Option<Self>> {
-        let from_metadata = |name: &str, parse: fn(&str) -> Result<Self>| {
-            metadata.get(name.as_bytes()).map(|text| {
-                str::from_utf8(text).map_err(Error::invalid).and_then(parse).map_err(|error| {
-                    let cause = Printable::new(error.message());
-                    Error::invalid(format_args!("the header's {name} cannot be read: {cause}"))
-                        .with_remedy(format_args!("{side}_as"), "gives the type instead")
-                })
-            })
-        };
+        let header = Header { class, side, metadata };
         let recorded =
-            || from_metadata(if side == Side::Key { KEY_TYPE } else { VALUE_TYPE }, str::parse);
+            || header.parse(if side == Side::Key { KEY_TYPE } else { VALUE_TYPE }, str::parse);
         if class == Bytes::CLASS
             && let Some(Ok(inside @ Self { kind: Kind::Inside(Framing::I32, _), .. })) = recorded()
         {
             return Ok(Some(Self { class: Some(Bytes::CLASS), ..inside }));
         }
-        let told = match class {
-            _ if let Some(known) = Self::for_class(class) => Some(Ok(known)),
-            #[cfg(feature = "avro")]
-            _ if class.starts_with("org.apache.avro.mapred.Avro") => {
-                from_metadata(&format!("avro.{side}.schema"), Self::for_avro_schema)
-            }
-            // These are no Writables, so Hadoop's JavaSerialization wrote them.
-            _ if ["java.", "scala.", "["].iter().any(|start| class.starts_with(start)) => {
-                by_name("java").map(|java| Ok(java.to_type()))
-            }
-            _ => recorded(),
-        };
-        told.transpose()
+        let extended = || extension::all().find_map(|extension| (extension.for_header)(&header));
+        Self::for_class(class).map(Ok).or_else(extended).or_else(recorded).transpose()
     }
 
     /// Adds this type to the table of the whole process, for files and maps that name `class`, and
@@ -116,16 +101,17 @@ impl Type {
     }
 }
 
-pub(crate) struct Entry {
+/// A row of the table of types.
+pub struct Entry {
     /// Its name in type expressions, and its tag in JSON.
     pub name: &'static str,
-    pub class: Option<&'static str>,
+    pub(crate) class: Option<&'static str>,
     /// It is made on first use, since an expression looks its parts up in the table.
-    pub kind: LazyLock<Kind, Box<dyn FnOnce() -> Kind + Send>>,
+    pub(crate) kind: LazyLock<Kind, Box<dyn FnOnce() -> Kind + Send>>,
 }
 
 impl Entry {
-    pub fn new(
+    pub(crate) fn new(
         name: &'static str,
         class: impl Into<Option<&'static str>>,
         kind: impl FnOnce() -> Kind + Send + 'static,
@@ -133,10 +119,12 @@ impl Entry {
         Self { name, class: class.into(), kind: LazyLock::new(Box::new(kind)) }
     }
 
+    /// A class whose `layout` is a type expression. A wrong one panics on first use.
     pub fn expression(name: &'static str, class: &'static str, layout: &'static str) -> Self {
         Self::new(name, class, move || expression::built_in(layout))
     }
 
+    /// A type that `decoder` reads.
     pub fn reader(
         name: &'static str,
         class: impl Into<Option<&'static str>>,
@@ -145,7 +133,7 @@ impl Entry {
         Self::new(name, class, move || Kind::of(decoder))
     }
 
-    pub fn to_type(&self) -> Type {
+    pub(crate) fn to_type(&self) -> Type {
         Type { kind: self.kind.clone(), class: self.class }
     }
 

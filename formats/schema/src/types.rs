@@ -8,7 +8,8 @@ use seqmill_writable::{Framing, input, vint};
 use crate::input::Input;
 use crate::primitive::Primitive;
 use crate::print::{JavaText, Json};
-use crate::{Decoder, Group, Scalar, Shape, Visitor, classes, expression};
+use crate::tokens::check_unique;
+use crate::{Decoder, Group, Scalar, Shape, Visitor, classes};
 
 /// How to read a serialized value: a built-in class, or a type expression such as
 /// `id:long,name:text,scores:array<double>`.
@@ -37,7 +38,6 @@ pub(crate) enum Kind {
     Class(Arc<dyn Decoder>),
     Struct(Vec<(String, Kind)>),
     /// A struct whose fields are the columns of a table, if it is a record's whole value.
-    #[cfg_attr(not(feature = "sqoop"), expect(dead_code))]
     Row(Vec<(String, Kind)>),
     Array(Count, Box<Kind>),
     Map(Count, Box<[Kind; 2]>),
@@ -81,7 +81,7 @@ impl FromStr for Type {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        expression::parse(text)
+        Self::parse_with(text, &|_| None)
     }
 }
 
@@ -89,6 +89,13 @@ impl Type {
     /// The type that `decoder` reads.
     pub fn from_decoder(decoder: impl Decoder) -> Self {
         Self { kind: Kind::of(decoder), class: None }
+    }
+
+    /// A struct whose fields are the columns of a table, where it is a record's whole value.
+    pub fn row(columns: Vec<(String, Self)>) -> Result<Self> {
+        check_unique(&columns)?;
+        let fields = columns.into_iter().map(|(name, column)| (name, column.kind));
+        Ok(Self { kind: Kind::Row(fields.collect()), class: None })
     }
 
     /// The type that takes any bytes as they are, and prints them in hex.
@@ -113,8 +120,8 @@ impl Type {
         self.kind.shape()
     }
 
-    /// Whether a value is a batch of rows, as in Spark's files. It is then visited as one
-    /// [`Group::List`], and its shape is a [`Shape::List`] of the rows' shape.
+    /// Whether a value is a batch of rows. It is then visited as one [`Group::List`], and its
+    /// shape is a [`Shape::List`] of the rows' shape.
     pub fn holds_rows(&self) -> bool {
         matches!(&self.kind, Kind::Class(decoder) if decoder.holds_rows())
     }
@@ -128,6 +135,12 @@ impl Type {
         visitor: &mut impl Visitor,
     ) -> Result<()> {
         self.read_whole(serialized, limits, visitor).map_err(as_mismatch)
+    }
+
+    /// Takes one value from the front of `input`, for a [`Decoder`] whose class holds this type.
+    #[inline]
+    pub fn read(&self, input: &mut Input<'_>, visitor: &mut dyn Visitor) -> Result<()> {
+        self.kind.read(input, visitor)
     }
 
     /// Appends the value as `hadoop fs -text` prints it.

@@ -5,6 +5,7 @@ use std::fmt;
 use seqmill_core::{Error, Printable, Result};
 
 use crate::RowStyle;
+use crate::print::print_escaped;
 
 /// A decoded value that has no parts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,7 +63,8 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    pub(crate) fn timestamp(seconds: i64, nanos: i64) -> Result<Self> {
+    /// A [`Scalar::Timestamp`], unless `nanos` is no part of a second.
+    pub fn timestamp(seconds: i64, nanos: i64) -> Result<Self> {
         match u32::try_from(nanos) {
             Ok(nanos @ ..1_000_000_000) => Ok(Self::Timestamp { seconds, nanos }),
             _ => Err(Error::damaged(format!("a time has {nanos} nanoseconds after its second"))),
@@ -70,7 +72,7 @@ impl<'a> Scalar<'a> {
     }
 
     /// A value of the shape [`Shape::UNSIGNED`].
-    pub(crate) fn unsigned(value: u64) -> Self {
+    pub fn unsigned(value: u64) -> Self {
         i64::try_from(value)
             .map_or(Self::Decimal { unscaled: value.into(), scale: 0 }, Self::Integer)
     }
@@ -146,10 +148,20 @@ impl dyn Visitor + '_ {
         self.name(name);
         self.scalar(value)
     }
+
+    /// Takes bytes that often are text. They are a string in JSON if they can be, and as text they
+    /// have `\xFF` for what is not plain ASCII.
+    pub fn escaped(&mut self, bytes: &[u8]) -> Result<()> {
+        match self.java_text() {
+            Some(out) => print_escaped(out, bytes),
+            None => self.scalar(Scalar::Text(bytes))?,
+        }
+        Ok(())
+    }
 }
 
 /// The visitor for when only the verdict matters.
-pub(crate) struct Ignore;
+pub struct Ignore;
 
 impl Visitor for Ignore {
     fn scalar(&mut self, _: Scalar<'_>) -> Result<()> {
@@ -202,7 +214,7 @@ pub enum Shape {
 
 impl Shape {
     /// What holds any integer of 64 bits without a sign.
-    pub(crate) const UNSIGNED: Self = Self::Decimal { precision: 20, scale: 0 };
+    pub const UNSIGNED: Self = Self::Decimal { precision: 20, scale: 0 };
 
     /// A list of such items.
     pub fn list(item: Self) -> Self {

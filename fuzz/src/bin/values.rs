@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use libfuzzer_sys::fuzz_target;
 use seqmill_core::{Classes, ErrorKind, Record, Result};
 use seqmill_fuzz::{Choices, LIMITS, piece, safe_line, samples, sow};
-use seqmill_schema::{Json, PairDecoder, Protos, Side, Suggestion, Type};
+use seqmill_payloads::{Protos, Suggestion, sqoop_class};
+use seqmill_schema::{Json, PairDecoder, Side, Type};
 use seqmill_writable::{Bytes, Class, Writable};
 
 // Streaming's scanner is private, and needs nothing else of its crate.
@@ -59,7 +60,7 @@ const STORED: &[(&str, &[u8])] = &[
 const SQOOP_CLASS: &[u8] = b"extends SqoopRecord {\nprivate Integer id;\nprivate String name;";
 
 fn fixtures(ending: &str) -> Vec<Vec<u8>> {
-    samples::fixtures("schema/tests/fixtures", ending)
+    samples::fixtures("payloads/tests/fixtures", ending)
 }
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -96,7 +97,7 @@ fn check(mut choices: Choices<'_>) {
         b'T' => return check_typed_bytes(value),
         b'P' => compile("a.proto"),
         b'D' => compile("a.desc"),
-        b'Q' => Type::for_sqoop_class(choices.0),
+        b'Q' => sqoop_class(choices.0),
         _ => type_of(declared),
     };
     match parsed {

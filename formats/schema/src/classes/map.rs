@@ -1,4 +1,4 @@
-//! MapWritable and SortedMapWritable, and the map that Nutch had before Hadoop had one.
+//! MapWritable and SortedMapWritable.
 //!
 //! A byte before each key and value names its class: a fixed id, or one from the map's own table.
 
@@ -10,9 +10,7 @@ use crate::input::{Input, unknown};
 use crate::table::{Entry, by_name, inner_class};
 use crate::{Group, Shape, Type, Visitor};
 
-pub(super) const HADOOP: Reader = Reader { read, shape };
-pub(super) const NUTCH: Reader =
-    Reader { read: |input, visitor| read_nutch(input, visitor, false), shape };
+pub(super) const HADOOP: Reader = Reader { read, shape: || Shape::map(Shape::Any, Shape::Any) };
 
 /// The classes of the fixed ids, from -127 up.
 #[rustfmt::skip]
@@ -20,25 +18,18 @@ const HADOOP_IDS: &[&str] = &[
     "ArrayWritable", "boolean", "bytes", "float", "int", "long", "mapwritable", "md5", "null",
     "object", "sortedmapwritable", "text", "TwoDArrayWritable", "vint", "vlong",
 ];
-#[rustfmt::skip]
-const NUTCH_IDS: &[&str] = &[
-    "null", "long", "text", "md5", "FetcherOutput", "nutchcontent", "ParseText", "ParseData", "nutchmap",
-    "bytes", "float", "int", "object", "protocolstatus",
-];
 
-pub(super) fn shape() -> Shape {
-    Shape::map(Shape::Any, Shape::Any)
-}
-
-struct Ids<'a> {
+/// The classes that the ids in a MapWritable stand for.
+pub struct ClassIds<'a> {
     fixed: &'static [&'static str],
     /// The map's own table as it is stored: an id and a class name, over and over.
     table: &'a [u8],
     framing: Framing,
 }
 
-impl<'a> Ids<'a> {
-    fn read(input: &mut Input<'a>, fixed: &'static [&str], framing: Framing) -> Result<Self> {
+impl<'a> ClassIds<'a> {
+    /// Takes a map's own table. `fixed` names the types of the ids from -127 up.
+    pub fn read(input: &mut Input<'a>, fixed: &'static [&str], framing: Framing) -> Result<Self> {
         let count = input.byte()?;
         let start = input.bytes;
         for _ in 0..count {
@@ -48,7 +39,8 @@ impl<'a> Ids<'a> {
         Ok(Self { fixed, table: &start[..start.len() - input.bytes.len()], framing })
     }
 
-    fn class(&self, id: u8) -> Result<&'static Entry> {
+    /// The class with this id.
+    pub fn class(&self, id: u8) -> Result<&'static Entry> {
         if let Some(name) = self.fixed.get(usize::from(id.wrapping_sub(0x81))) {
             return by_name(name).ok_or_else(|| unknown(format_args!("the class {name}")));
         }
@@ -63,7 +55,7 @@ impl<'a> Ids<'a> {
     }
 }
 
-pub(super) fn read(input: &mut Input<'_>, visitor: &mut dyn Visitor) -> Result<()> {
+fn read(input: &mut Input<'_>, visitor: &mut dyn Visitor) -> Result<()> {
     read_with(input, visitor, |_, class, input, entries| class.read_tagged(input, entries))
 }
 
@@ -88,30 +80,9 @@ fn read_with(
     visitor: &mut dyn Visitor,
     read_side: impl Fn(usize, &Entry, &mut Input<'_>, &mut dyn Visitor) -> Result<()>,
 ) -> Result<()> {
-    let ids = Ids::read(input, HADOOP_IDS, Framing::U16)?;
+    let ids = ClassIds::read(input, HADOOP_IDS, Framing::U16)?;
     let count = input.int_count()?;
     input.items(Group::Map, count, visitor, |input, entries| {
         (0..2).try_for_each(|side| read_side(side, ids.class(input.byte()?)?, input, entries))
-    })
-}
-
-/// `before_text` is for Nutch 0.8, which had UTF8 wherever later releases have Text.
-pub(super) fn read_nutch(
-    input: &mut Input<'_>,
-    visitor: &mut dyn Visitor,
-    before_text: bool,
-) -> Result<()> {
-    let count = input.int_count()?;
-    if count == 0 {
-        return visitor.group(Group::Map, &mut |_| Ok(()));
-    }
-    let ids = Ids::read(input, NUTCH_IDS, if before_text { Framing::U16 } else { Framing::VInt })?;
-    input.items(Group::Map, count, visitor, |input, entries| {
-        input.array::<2>()?.into_iter().try_for_each(|id| match ids.class(id)? {
-            class if before_text && class.name == "text" => {
-                inner_class("UTF8")?.kind.read(input, entries)
-            }
-            class => class.read_tagged(input, entries),
-        })
     })
 }

@@ -1,15 +1,8 @@
 //! The types that are built in.
 
-#[cfg(feature = "hbase")]
-mod hbase;
-#[cfg(feature = "mahout")]
-mod mahout;
+mod json;
 pub(crate) mod map;
-#[cfg(feature = "nutch")]
-mod nutch;
 mod object;
-#[cfg(feature = "sqoop")]
-pub(crate) mod sqoop;
 mod typed_bytes;
 
 use seqmill_writable::{Class, Encoding};
@@ -18,7 +11,7 @@ use crate::decoder::Reader;
 use crate::primitive::Primitive;
 use crate::table::Entry;
 use crate::types::Kind;
-use crate::{Scalar, Shape, payloads};
+use crate::{Scalar, Shape};
 
 const VARINT: Reader = Reader {
     read: |input, visitor| visitor.scalar(Scalar::unsigned(input.varint()?)),
@@ -46,40 +39,7 @@ pub(crate) fn built_in() -> Vec<Entry> {
         Entry::expression("bytes", "com.twitter.elephantbird.mapreduce.io.RawBytesWritable", "bytes"),
         Entry::reader("varint", None, VARINT),
         Entry::reader("zigzag", None, ZIGZAG),
-        Entry::reader("json", None, payloads::json::READER),
-    ]);
-    #[cfg(feature = "hbase")]
-    table.extend(hbase::entries());
-    #[cfg(feature = "mahout")]
-    table.extend(mahout::entries());
-    #[cfg(feature = "nutch")]
-    table.extend(nutch::entries());
-    #[cfg(feature = "java")]
-    table.extend([
-        Entry::reader("java", None, payloads::java::READER),
-        Entry::reader("objectfile", None, payloads::java::ObjectFile),
-    ]);
-    #[cfg(feature = "pickle")]
-    table.extend([
-        Entry::reader("pickle", None, payloads::pickle::READER),
-        Entry::reader("picklefile", None, payloads::pickle::PickleFile),
-    ]);
-    #[cfg(feature = "msgpack")]
-    table.push(Entry::reader("msgpack", None, payloads::msgpack::READER));
-    #[cfg(feature = "protobuf")]
-    table.extend([
-        Entry::reader("protobuf", None, payloads::protobuf::READER),
-        Entry::expression("protobufwritable", "com.twitter.elephantbird.mapreduce.io.ProtobufWritable",
-            "bytes<protobuf>"),
-        Entry::expression("typedprotobuf", "com.twitter.elephantbird.mapreduce.io.TypedProtobufWritable",
-            "message:bytes<protobuf>,class:text32"),
-    ]);
-    #[cfg(feature = "thrift")]
-    table.extend([
-        Entry::reader("thrift", None, payloads::thrift::BINARY),
-        Entry::reader("compactthrift", None, payloads::thrift::COMPACT),
-        Entry::reader("thriftwritable", "com.twitter.elephantbird.mapreduce.io.ThriftWritable",
-            payloads::thrift::WRITABLE),
+        Entry::reader("json", None, json::READER),
     ]);
     table
 }
@@ -102,20 +62,4 @@ fn stock(class: &Class) -> Entry {
         Encoding::Other => Primitive::Raw,
     };
     Entry::new(name, class.name(), move || Kind::Primitive(primitive))
-}
-
-/// The cargo feature that a type of this name needs, for when the name is not found.
-pub(crate) fn feature_of(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "hbaseresult" | "hbasecell" => "hbase",
-        "java" | "objectfile" => "java",
-        "vector" | "mahoutmatrix" | "cluster" | "weightedvector" => "mahout",
-        "msgpack" => "msgpack",
-        "crawldatum" | "nutchcontent" | "parsedata" | "parsetext" | "inlinks" => "nutch",
-        "pickle" | "picklefile" => "pickle",
-        "protobuf" => "protobuf",
-        "sqoop" => "sqoop",
-        "thrift" | "compactthrift" => "thrift",
-        _ => return None,
-    })
 }

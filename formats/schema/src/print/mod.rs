@@ -6,7 +6,8 @@ mod text;
 
 pub use json::Json;
 pub use row::{RowStyle, TextRow};
-pub(crate) use text::{JavaText, print_scalar};
+pub use text::JavaText;
+pub(crate) use text::{print_escaped, print_scalar};
 
 /// `write!` to a `Vec<u8>`, which cannot fail.
 macro_rules! append {

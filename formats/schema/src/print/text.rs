@@ -7,7 +7,7 @@ use super::append;
 use crate::{Group, Members, Scalar, Visitor, calendar};
 
 /// Prints lists as `[a, b]`, and maps and structs as `{a=1, b=2}`.
-pub(crate) struct JavaText<'a> {
+pub struct JavaText<'a> {
     out: &'a mut Vec<u8>,
     /// What goes before a key or an item, and before a value, the first key or item aside.
     separators: [&'static str; 2],
@@ -15,10 +15,12 @@ pub(crate) struct JavaText<'a> {
 }
 
 impl<'a> JavaText<'a> {
+    /// A visitor that appends to `out`.
     pub fn new(out: &'a mut Vec<u8>) -> Self {
         Self::separated(out, ["", ""])
     }
 
+    /// The same, with these before each key but the first, and before each value.
     pub fn separated(out: &'a mut Vec<u8>, separators: [&'static str; 2]) -> Self {
         Self { out, separators, count: 0 }
     }
@@ -75,6 +77,16 @@ pub(crate) fn print_scalar(out: &mut Vec<u8>, value: Scalar<'_>) {
         Scalar::Numeral(digits) => out.extend_from_slice(digits.as_bytes()),
         Scalar::Date(days) => print_date(out, days.into()),
         Scalar::Timestamp { seconds, nanos } => print_timestamp(out, seconds, nanos),
+    }
+}
+
+/// Prints bytes as HBase does: plain ASCII as it is, and any other as `\xFF`.
+pub(crate) fn print_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
+    for &byte in bytes {
+        match byte {
+            b' '..=b'~' if byte != b'\\' => out.push(byte),
+            _ => append!(out, "\\x{byte:02X}"),
+        }
     }
 }
 

@@ -116,3 +116,50 @@ fn json_that_does_not_fit_is_refused() {
         assert!(encode(expression, json).is_err(), "{expression} took {json}");
     }
 }
+
+#[test]
+fn numbers_stand_for_decimals_and_times() {
+    let large = framed(&[&[0xff][..], &[0; 16]].concat());
+    for (expression, bytes, expected) in [
+        ("decimal<short,2>", &b"\xfb\x1e"[..], r#""-12.50""#),
+        ("decimal<vbytes,1>", b"\x02\xff\x00", r#""-25.6""#),
+        ("decimal<bytes,2>", &large, r#""-3402823669209384634633746074317682114.56""#),
+        ("days<ushort>", b"\x4d\x0b", r#""2024-01-01""#),
+        ("seconds<uint>", b"\xff\xff\xff\xff", r#""2106-02-07 06:28:15""#),
+        ("millis<zigzag>", b"\x01", r#""1969-12-31 23:59:59.999""#),
+        (
+            "micros<vlong>,nanos<varint>",
+            b"\x05\x81\x01",
+            r#"{"_0":"1970-01-01 00:00:00.000005","_1":"1970-01-01 00:00:00.000000129"}"#,
+        ),
+    ] {
+        assert_eq!(json(expression, bytes), expected);
+    }
+    assert!("millis<text>".parse::<Type>().is_err());
+    assert!(try_json("days<long>", &i64::MAX.to_be_bytes()).is_err());
+}
+
+#[test]
+fn json_inside_bytes_keeps_its_order_and_its_digits() {
+    let stored = br#" {"b": [1, 2.5, null], "a": "\u00e9", "n": 123456789012345678901234567890} "#;
+    assert_eq!(
+        json("bytes<json>", &framed(stored)),
+        r#"{"b":[1,2.5,null],"a":"é","n":123456789012345678901234567890}"#
+    );
+    let numbers = "[99999999999999.99,1e-400,1e400,0.1,100000000000000000000]";
+    assert_eq!(json("bytes<json>", &framed(numbers.as_bytes())), numbers);
+    assert!(try_json("text<json>", b"\x031 2").is_err());
+}
+
+#[test]
+fn a_string_of_writable_utils_may_be_null() {
+    assert_eq!(json("text32,byte", b"\xff\xff\xff\xff\x07"), r#"{"_0":null,"_1":7}"#);
+    assert_eq!(encode("text32", "null").unwrap(), [0xff; 4]);
+}
+
+#[test]
+fn a_repeated_type_stores_no_count() {
+    assert_eq!(json("repeat<byte,3>", &[1, 2, 3]), "[1,2,3]");
+    assert_eq!(encode("repeat<byte,3>", "[1,2,3]").unwrap(), [1, 2, 3]);
+    assert!(encode("repeat<byte,3>", "[1,2]").is_err());
+}

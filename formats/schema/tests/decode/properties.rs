@@ -28,13 +28,10 @@ fn likely_bytes() -> impl Strategy<Value = Vec<u8>> {
 #[test]
 fn any_bytes_give_an_error_or_json_and_some_give_json() {
     let mut runner = TestRunner::new(seeded());
-    let starts: [(&str, &[u8]); 6] = [
+    let starts: [(&str, &[u8]); 3] = [
         ("mapwritable", b"\0\0\0\0\x01\x89"),
-        ("nutchmap", b"\0\0\0\x01\0\x81"),
         ("object", b"\0\x03int"),
         ("typedbytes", b"\0\0\0\x05"),
-        ("vector", b""),
-        ("crawldatum", b""),
     ];
     for (class, start) in starts {
         let mut decoded = 0;
@@ -71,7 +68,7 @@ proptest! {
     }
 
     #[test]
-    fn a_bad_expression_is_a_usage_error(text in "(array|map|int|enum|decimal|sqoop|a|é|[<>,:()` '1]){0,12}") {
+    fn a_bad_expression_is_a_usage_error(text in "(array|map|int|enum|decimal|a|é|[<>,:()` '1]){0,12}") {
         if let Err(error) = text.parse::<Type>() {
             prop_assert_eq!(error.kind(), seqmill_core::ErrorKind::Usage);
         }
