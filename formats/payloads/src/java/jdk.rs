@@ -14,7 +14,7 @@ const QUARTER_HOUR: i64 = 15 * 60 * 1000;
 pub(super) fn plain<'a>(object: &Object, graph: &Graph<'a>) -> Option<Node<'a>> {
     let integer = |name| graph.integer(object.field(name)?);
     let millis = || Some(i64::from_be_bytes(*object.data.first_chunk()?));
-    Some(match object.class.strip_prefix("java.")? {
+    Some(match object.class.text.strip_prefix("java.")? {
         "lang.Boolean" | "lang.Byte" | "lang.Short" | "lang.Integer" | "lang.Long"
         | "lang.Float" | "lang.Double" | "lang.Character" => Node::Same(object.field("value")?),
         "math.BigInteger" => {
@@ -82,9 +82,9 @@ fn collection<'a>(class: &str, object: &Object, graph: &Graph<'a>) -> Option<Nod
 }
 
 fn decimal(graph: &Graph<'_>, unscaled: Id, scale: i64) -> Option<Number> {
-    match *graph.get(unscaled) {
-        Node::Scalar(Scalar::Integer(small)) => Number::from_integer(small.into(), scale),
-        Node::Scalar(Scalar::Decimal { unscaled, .. }) => Number::from_integer(unscaled, scale),
+    match graph.scalar(unscaled)? {
+        Scalar::Integer(small) => Number::from_integer(small.into(), scale),
+        Scalar::Decimal { unscaled, .. } => Number::from_integer(unscaled, scale),
         _ => Number::from_digits(graph.text(unscaled)?, scale),
     }
     .ok()

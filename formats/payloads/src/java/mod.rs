@@ -15,7 +15,7 @@ use seqmill_writable::Framing;
 
 pub(crate) use self::primitive::visit_packed;
 pub(crate) use self::stream::parse;
-use crate::graph::{Fields, Graph, Id, Node};
+use crate::graph::{Graph, Id, Node};
 
 pub(crate) const READER: Reader = Reader {
     read: |input, visitor| {
@@ -41,8 +41,8 @@ impl Decoder for ObjectFile {
                 return Err(Error::damaged("expected a serialized array of rows"));
             }
             let (graph, root) = parse(input)?;
-            match graph.get(root) {
-                Node::Scalar(Scalar::Bytes(rows)) => visit_packed(b'B', rows, visitor),
+            match graph.scalar(root) {
+                Some(Scalar::Bytes(rows)) => visit_packed(b'B', rows, visitor),
                 _ => graph.visit(root, input, visitor),
             }
         })
@@ -53,11 +53,17 @@ impl Decoder for ObjectFile {
     }
 }
 
+/// The name of a class or a field, with its node.
+#[derive(Clone)]
+struct Name {
+    text: Rc<str>,
+    id: Id,
+}
+
 /// All that the stream has for one object.
-#[derive(Default)]
 struct Object {
-    class: Rc<str>,
-    fields: Fields,
+    class: Name,
+    fields: Vec<(Name, Id)>,
     /// What its own `writeObject` or `writeExternal` added, in order.
     written: Vec<Id>,
     /// The objects among that.
@@ -67,8 +73,18 @@ struct Object {
 }
 
 impl Object {
+    fn new(class: &Name) -> Self {
+        Self {
+            class: class.clone(),
+            fields: vec![],
+            written: vec![],
+            objects: vec![],
+            data: vec![],
+        }
+    }
+
     fn field(&self, name: &str) -> Option<Id> {
-        find(&self.fields, name)
+        self.fields.iter().find(|(known, _)| *known.text == *name).map(|(_, id)| *id)
     }
 
     /// The first of the array field's items, as many as the other field says.
@@ -76,10 +92,6 @@ impl Object {
         let count = usize::try_from(graph.integer(self.field(count)?)?).ok()?;
         Some(Node::List(graph.items(self.field(array)?)?.get(..count)?.to_vec()))
     }
-}
-
-fn find(fields: &Fields, name: &str) -> Option<Id> {
-    fields.iter().find(|(known, _)| **known == *name).map(|(_, id)| *id)
 }
 
 fn map_of<'a>(entries: &[Id]) -> Option<Node<'a>> {

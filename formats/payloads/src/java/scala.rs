@@ -1,20 +1,21 @@
 //! The classes of Scala 2.12 and 2.13 and of Spark.
 
-use super::{Object, find, map_of};
+use super::{Name, Object, map_of};
 use crate::graph::{Graph, Id, Node};
 
 /// The class of the singleton that a proxy of Scala 2.13 stands for.
-pub(super) fn module<'g>(object: &Object, graph: &'g Graph<'_>) -> Option<&'g str> {
-    let is_proxy = &*object.class == "scala.runtime.ModuleSerializationProxy";
-    graph.text(object.field("moduleClass").filter(|_| is_proxy)?)
+pub(super) fn module(object: &Object, graph: &Graph<'_>) -> Option<Name> {
+    let is_proxy = &*object.class.text == "scala.runtime.ModuleSerializationProxy";
+    let id = is_proxy.then(|| object.field("moduleClass"))??;
+    Some(Name { text: graph.text(id)?.into(), id })
 }
 
 /// The value that an object stands for, if its class is known and it has that class's form.
 pub(super) fn plain<'a>(object: &Object, graph: &Graph<'a>) -> Option<Node<'a>> {
-    if let Some(class) = object.class.strip_prefix("org.apache.spark.") {
+    if let Some(class) = object.class.text.strip_prefix("org.apache.spark.") {
         return spark(class, object, graph);
     }
-    Some(match object.class.strip_prefix("scala.")? {
+    Some(match object.class.text.strip_prefix("scala.")? {
         "None$" => Node::NULL,
         "Some" => Node::Same(object.field("value").or(object.field("x"))?),
         "math.BigDecimal" => Node::Same(object.field("bigDecimal")?),
@@ -32,7 +33,7 @@ fn tuple_items(object: &Object) -> Vec<Id> {
     let item = |place: usize| {
         let mut fields = object.fields.iter();
         let name = format!("_{place}");
-        fields.rfind(|(field, _)| field.split('$').next() == Some(&name)).map(|(_, id)| *id)
+        fields.rfind(|(field, _)| field.text.split('$').next() == Some(&name)).map(|(_, id)| *id)
     };
     (1..=22).map_while(item).collect()
 }
@@ -45,7 +46,7 @@ fn collection<'a>(class: &str, object: &Object, graph: &Graph<'a>) -> Option<Nod
             (1..=4).flat_map(|place| names.iter().map(move |name| format!("{name}{place}")));
         // Scala 2.12.11 and later put the class's name before these.
         let named = |name: String| {
-            object.fields.iter().find(|(field, _)| field.rsplit('$').next() == Some(&name))
+            object.fields.iter().find(|(field, _)| field.text.rsplit('$').next() == Some(&name))
         };
         fields.map_while(named).map(|(_, id)| *id).collect()
     };
@@ -91,10 +92,7 @@ fn short_vector<'a>(object: &Object, graph: &Graph<'a>) -> Option<Node<'a>> {
 }
 
 fn spark<'a>(class: &str, object: &Object, graph: &Graph<'a>) -> Option<Node<'a>> {
-    let member = |id, name| match graph.get(graph.object(id)?.1) {
-        Node::Struct(fields) => find(fields, name),
-        _ => None,
-    };
+    let member = |id, name| graph.field(graph.object(id)?.1, name);
     match class {
         "sql.catalyst.expressions.GenericRow" => object.field("values").map(Node::Same),
         "sql.catalyst.expressions.GenericRowWithSchema" => {
@@ -108,7 +106,7 @@ fn spark<'a>(class: &str, object: &Object, graph: &Graph<'a>) -> Option<Node<'a>
         "util.collection.CompactBuffer" => {
             let named = |name: &str| {
                 let mut fields = object.fields.iter();
-                fields.find(|(field, _)| field.ends_with(name)).map(|(_, id)| *id)
+                fields.find(|(field, _)| field.text.ends_with(name)).map(|(_, id)| *id)
             };
             let count = usize::try_from(graph.integer(named("curSize")?)?).ok()?;
             let others = graph.items(named("otherElements")?).unwrap_or_default();

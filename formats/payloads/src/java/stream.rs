@@ -1,6 +1,5 @@
 //! The grammar of the Java Object Serialization Specification, chapter 6.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -9,7 +8,7 @@ use seqmill_schema::extension::{decode_string, unknown};
 use seqmill_schema::{Input, Scalar};
 use seqmill_writable::Framing;
 
-use super::{Object, jdk, primitive, scala};
+use super::{Name, Object, jdk, primitive, scala};
 use crate::graph::{Graph, Id, Node};
 use crate::visit::ITEM_SIZE;
 
@@ -37,10 +36,10 @@ const IS_EXTERNALIZABLE: u8 = 4;
 const WRITES_BLOCKS: u8 = 8;
 
 struct Class {
-    name: Rc<str>,
+    name: Name,
     flags: u8,
     /// Each has the letter of its type.
-    fields: Vec<(Rc<str>, u8)>,
+    fields: Vec<(Name, u8)>,
     /// The oldest comes first, as in an object's data.
     ancestors: Vec<Rc<Class>>,
 }
@@ -64,7 +63,7 @@ struct Stream<'a> {
 pub(crate) fn parse<'a>(input: &mut Input<'a>) -> Result<(Graph<'a>, Id)> {
     let rest = input.bytes.strip_prefix(HEADER).unwrap_or(input.bytes);
     input.bytes = rest.strip_prefix(&[RESET]).unwrap_or(rest);
-    let mut stream = Stream::default();
+    let mut stream = Stream { graph: Graph::new(input.bytes), ..Stream::default() };
     let root = stream.value(input).map_err(|error| match &stream.failed_in {
         Some(class) => error.context(format_args!("class {}", Printable::new(&**class))),
         None => error,
@@ -75,44 +74,48 @@ pub(crate) fn parse<'a>(input: &mut Input<'a>) -> Result<(Graph<'a>, Id)> {
 impl<'a> Stream<'a> {
     fn value(&mut self, input: &mut Input<'a>) -> Result<Id> {
         if let Some(&(DESCRIPTOR | PROXY_DESCRIPTOR)) = input.bytes.first() {
-            let class = self.required_class(input)?;
-            return self.graph.add(name_of(&class), input);
+            return self.required_class(input).map(|class| class.name.id);
         }
         match input.byte()? {
             NULL => self.graph.add(Node::NULL, input),
             REFERENCE => match self.handle(input)? {
                 Handle::Value(id) => Ok(id),
-                Handle::Class(class) => {
-                    self.graph.add(class.as_deref().map_or(Node::NULL, name_of), input)
-                }
+                Handle::Class(class) => Ok(class.map_or(Id::NULL, |class| class.name.id)),
             },
-            STRING => self.remember(string(input.framed(Framing::U16)?), input),
+            STRING => self.string(&input.utf()?, input),
             LONG_STRING => {
                 let length = input.long().and_then(|stored| input.count(stored))?;
-                self.remember(string(input.take(length)?), input)
+                self.string(&decode_string(input.take(length)?), input)
             }
             code @ (OBJECT | ARRAY | ENUM | CLASS) => input.nested(|input| {
                 let class = self.required_class(input)?;
                 // Its members may refer to it.
-                let id = self.remember(Node::NULL, input)?;
+                let id = self.graph.copy(Id::NULL)?;
+                self.handles.push(Handle::Value(id));
                 let node = match code {
                     OBJECT => self.object(&class, input).inspect_err(|_| {
-                        self.failed_in.get_or_insert_with(|| Rc::clone(&class.name));
+                        self.failed_in.get_or_insert_with(|| Rc::clone(&class.name.text));
                     })?,
                     ARRAY => self.array(&class, input)?,
                     ENUM => Node::Same(self.value(input)?),
-                    _ => name_of(&class),
+                    _ => Node::Same(class.name.id),
                 };
-                self.graph.replace(id, node, input).map(|_| id)
+                self.graph.replace(id, node, input).map(|()| id)
             }),
             code => Err(Error::damaged(format!("no Java object starts with the byte {code:#04x}"))),
         }
     }
 
-    fn remember(&mut self, node: Node<'a>, input: &mut Input<'a>) -> Result<Id> {
-        let id = self.graph.add(node, input)?;
+    fn string(&mut self, text: &[u8], input: &mut Input<'a>) -> Result<Id> {
+        let id = self.graph.add(Node::Scalar(Scalar::Text(text)), input)?;
         self.handles.push(Handle::Value(id));
         Ok(id)
+    }
+
+    fn name(&mut self, text: &[u8], input: &mut Input<'a>) -> Result<Name> {
+        let text = String::from_utf8_lossy(text);
+        let id = self.graph.add(Node::Scalar(Scalar::Text(text.as_bytes())), input)?;
+        Ok(Name { text: text.into(), id })
     }
 
     fn handle(&self, input: &mut Input<'a>) -> Result<Handle> {
@@ -139,23 +142,23 @@ impl<'a> Stream<'a> {
     fn descriptor(&mut self, code: u8, input: &mut Input<'a>) -> Result<Rc<Class>> {
         let place = self.handles.len();
         self.handles.push(Handle::Class(None));
+        let name = if code == PROXY_DESCRIPTOR { b"$Proxy".into() } else { input.utf()? };
         let mut class =
-            Class { name: "$Proxy".into(), flags: 0, fields: vec![], ancestors: vec![] };
+            Class { name: self.name(&name, input)?, flags: 0, fields: vec![], ancestors: vec![] };
         if code == PROXY_DESCRIPTOR {
-            (0..input.int_count()?).try_for_each(|_| name(input).map(drop))?;
+            (0..input.int_count()?).try_for_each(|_| input.utf().map(drop))?;
         } else {
-            class.name = name(input)?;
             let _version = input.long()?;
             class.flags = input.byte()?;
             for _ in 0..u16::from_be_bytes(input.array()?) {
                 let letter = input.byte()?;
-                class.fields.push((name(input)?, letter));
+                class.fields.push((self.name(&input.utf()?, input)?, letter));
                 if matches!(letter, b'L' | b'[') {
                     let _type_name = self.value(input)?;
                 }
             }
         }
-        self.blocks(&mut Object::default(), input)?;
+        self.blocks(&mut Object::new(&class.name), input)?;
         if let Some(parent) = self.class(input)? {
             class.ancestors = [&parent.ancestors[..], &[Rc::clone(&parent)]].concat();
         }
@@ -196,22 +199,16 @@ impl<'a> Stream<'a> {
                 Err(Error::damaged(format!("a Java boolean is {other}")))
             }
             _ => {
-                let node = match primitive::read(letter, &mut input.bytes, &mut [0; 4])? {
-                    Scalar::Text(text) => Node::Text(text.to_vec()),
-                    Scalar::Boolean(truth) => Node::Scalar(Scalar::Boolean(truth)),
-                    Scalar::Integer(number) => Node::Scalar(Scalar::Integer(number)),
-                    Scalar::Float(number) => Node::Scalar(Scalar::Float(number)),
-                    Scalar::Double(number) => Node::Scalar(Scalar::Double(number)),
-                    _ => Node::NULL,
-                };
-                self.graph.add(node, input)
+                let buffer = &mut [0; 4];
+                self.graph
+                    .add(Node::Scalar(primitive::read(letter, &mut input.bytes, buffer)?), input)
             }
         }
     }
 
     fn array(&mut self, class: &Class, input: &mut Input<'a>) -> Result<Node<'a>> {
         let count = input.int_count()?;
-        let (letter, size) = match *class.name.as_bytes() {
+        let (letter, size) = match *class.name.text.as_bytes() {
             [b'[', b'B'] => return Ok(Node::Scalar(Scalar::Bytes(input.take(count)?))),
             [b'[', letter @ b'Z'] => (letter, 1),
             [b'[', letter @ (b'C' | b'S')] => (letter, 2),
@@ -228,7 +225,7 @@ impl<'a> Stream<'a> {
     }
 
     fn object(&mut self, class: &Rc<Class>, input: &mut Input<'a>) -> Result<Node<'a>> {
-        let mut object = Object { class: Rc::clone(&class.name), ..Object::default() };
+        let mut object = Object::new(&class.name);
         if class.flags & IS_EXTERNALIZABLE == 0 {
             for level in class.ancestors.iter().chain([class]) {
                 input.expand(size_of::<Id>())?;
@@ -242,7 +239,7 @@ impl<'a> Stream<'a> {
         // Fields may be shared, so the work on them is counted for each object.
         input.expand(object.fields.iter().map(|(_, id)| self.graph.size(*id)).sum())?;
         if let Some(module) = scala::module(&object, &self.graph) {
-            object = Object { class: module.into(), ..Object::default() };
+            object = Object::new(&module);
         }
         match jdk::plain(&object, &self.graph).or_else(|| scala::plain(&object, &self.graph)) {
             Some(node) => Ok(node),
@@ -258,65 +255,51 @@ impl<'a> Stream<'a> {
         if class.flags & HAS_WRITE_METHOD == 0 {
             return self.fields(class, object, input);
         }
-        let (handles, mut part) = (self.handles.len(), Object::default());
+        let handles = self.handles.len();
+        let Object { fields, written, objects, data, .. } = &*object;
+        let lengths = [fields.len(), written.len(), objects.len(), data.len()];
         let in_full = input.attempt(|input| {
-            self.fields(class, &mut part, input)?;
-            self.blocks(&mut part, input)
+            self.fields(class, object, input)?;
+            self.blocks(object, input)
         });
-        if let Err(error) = in_full {
-            if error.kind() != ErrorKind::Damaged || class.fields.is_empty() {
-                return Err(error);
-            }
-            let failed_in = self.failed_in.take();
-            self.handles.truncate(handles);
-            part = Object::default();
-            if self.blocks(&mut part, input).is_err() {
-                self.failed_in = failed_in;
-                return Err(error);
-            }
+        let Err(error) = in_full else { return Ok(()) };
+        if error.kind() != ErrorKind::Damaged || class.fields.is_empty() {
+            return Err(error);
         }
-        object.fields.extend(part.fields);
-        object.written.extend(part.written);
-        object.objects.extend(part.objects);
-        object.data.extend(part.data);
-        Ok(())
+        let failed_in = self.failed_in.take();
+        self.handles.truncate(handles);
+        object.fields.truncate(lengths[0]);
+        object.written.truncate(lengths[1]);
+        object.objects.truncate(lengths[2]);
+        object.data.truncate(lengths[3]);
+        self.blocks(object, input).map_err(|_| {
+            self.failed_in = failed_in;
+            error
+        })
     }
 
     fn fields(&mut self, class: &Class, object: &mut Object, input: &mut Input<'a>) -> Result<()> {
         for (name, letter) in &class.fields {
-            input.expand(name.len())?;
-            object.fields.push((Rc::clone(name), self.field(*letter, input)?));
+            input.expand(name.text.len())?;
+            object.fields.push((name.clone(), self.field(*letter, input)?));
         }
         Ok(())
     }
 
     fn with_fields(&mut self, object: Object, input: &mut Input<'a>) -> Result<Node<'a>> {
-        let Object { class, mut fields, written, .. } = object;
+        let mut fields: Vec<_> = object.fields.iter().map(|(name, id)| [name.id, *id]).collect();
         // A field may hide an ancestor's of the same name.
-        let mut seen = HashSet::new();
-        for (place, (name, _)) in fields.iter_mut().enumerate().rev() {
-            if !seen.insert(Rc::clone(name)) {
-                *name = format!("{name}@{place}").into();
+        let mut seen = HashSet::with_capacity(fields.len());
+        for (place, (Name { text, .. }, _)) in object.fields.iter().enumerate().rev() {
+            if !seen.insert(text) {
+                fields[place][0] =
+                    self.graph.add(Node::Text(format!("{text}@{place}").into()), input)?;
             }
         }
-        if !written.is_empty() {
-            fields.push(("@data".into(), self.graph.add(Node::List(written), input)?));
+        if !object.written.is_empty() {
+            let written = self.graph.add(Node::List(object.written), input)?;
+            fields.push([self.graph.label("@data", input)?, written]);
         }
-        Ok(Node::Tagged(class, self.graph.add(Node::Struct(fields), input)?))
-    }
-}
-
-fn name(input: &mut Input<'_>) -> Result<Rc<str>> {
-    Ok(String::from_utf8_lossy(&decode_string(input.framed(Framing::U16)?)).into())
-}
-
-fn name_of<'a>(class: &Class) -> Node<'a> {
-    Node::Text(class.name.as_bytes().to_vec())
-}
-
-fn string(stored: &[u8]) -> Node<'_> {
-    match decode_string(stored) {
-        Cow::Borrowed(text) => Node::Scalar(Scalar::Text(text)),
-        Cow::Owned(text) => Node::Text(text),
+        Ok(Node::Tagged(object.class.id, self.graph.add(Node::Struct(fields), input)?))
     }
 }

@@ -11,7 +11,7 @@ use crate::times::{offset_text, timestamp_text};
 
 /// A plain value, or else the arguments under the name of what is called.
 pub(super) fn result<'a>(
-    callable: Id,
+    mut callable: Id,
     mut arguments: Vec<Id>,
     graph: &mut Graph<'a>,
     input: &mut Input<'_>,
@@ -19,27 +19,30 @@ pub(super) fn result<'a>(
     // Arguments may be shared, so the work on them is counted for each call.
     let size = |&id: &Id| graph.size(id);
     input.expand(arguments.iter().chain([&callable]).map(size).sum())?;
-    let Some(mut name) = graph.text(callable).map(str::to_owned) else {
+    let Some(mut name) = graph.text(callable) else {
         arguments.insert(0, callable);
-        return Ok(Node::Tagged("call".into(), graph.add(Node::List(arguments), input)?));
+        return Ok(Node::Tagged(
+            graph.label("call", input)?,
+            graph.add(Node::List(arguments), input)?,
+        ));
     };
     // Protocols 0 and 1 make each object through this function, as Row's own `__reduce__` does.
     if let ("copyreg._reconstructor" | "copy_reg._reconstructor", &[class, _, value]) =
-        (&*name, &arguments[..])
-        && let Some(class) = graph.text(class)
+        (name, &arguments[..])
+        && let Some(class_name) = graph.text(class)
     {
-        name = class.to_owned();
+        (callable, name) = (class, class_name);
         arguments = if graph.is_null(value) { Vec::new() } else { vec![value] };
     }
-    if let Some(node) = plain(&name, &arguments, graph) {
+    if let Some(node) = plain(name, &arguments, graph) {
         return Ok(node);
     }
-    if let ("datetime.datetime", [local, _zone]) = (&*name, &mut arguments[..])
+    if let ("datetime.datetime", [local, _zone]) = (name, &mut arguments[..])
         && let Some(time) = graph.bytes(*local).and_then(date_time)
     {
         *local = graph.add(Node::Scalar(time), input)?;
     }
-    Ok(Node::Tagged(name.into(), graph.add(Node::List(arguments), input)?))
+    Ok(Node::Tagged(callable, graph.add(Node::List(arguments), input)?))
 }
 
 fn plain<'a>(name: &str, arguments: &[Id], graph: &Graph<'a>) -> Option<Node<'a>> {

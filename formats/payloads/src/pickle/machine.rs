@@ -6,26 +6,27 @@ use seqmill_core::{Error, Result};
 use seqmill_schema::extension::{Number, unknown};
 use seqmill_schema::{Input, Scalar};
 
+use super::memo::Memo;
 use super::{calls, literal};
-use crate::graph::{Graph, Id, Node};
+use crate::graph::{Graph, Holds, Id, Node};
 
 const STOP: u8 = b'.';
-/// The most that an opcode adds to the stack, the marks or the memo.
-const OPCODE_SIZE: usize = 24;
+/// What an opcode may add to the stack, the marks or the memo.
+const OPCODE_SIZE: usize = 8;
 
 #[derive(Default)]
 struct Machine<'a> {
     graph: Graph<'a>,
     stack: Vec<Id>,
     marks: Vec<usize>,
-    memo: HashMap<usize, Id>,
+    memo: Memo,
     /// Where the items or entries go that are added to an object of some class.
-    added: HashMap<(Id, &'static str), Id>,
+    added: HashMap<(Id, Holds), Id>,
 }
 
 /// Takes one pickle.
 pub(super) fn run<'a>(input: &mut Input<'a>) -> Result<(Graph<'a>, Id)> {
-    let mut machine = Machine::default();
+    let mut machine = Machine { graph: Graph::new(input.bytes), ..Machine::default() };
     loop {
         input.expand(OPCODE_SIZE)?;
         let opcode = input.byte()?;
@@ -64,7 +65,7 @@ fn constant<'a>(opcode: u8, input: &mut Input<'a>) -> Result<Option<Node<'a>>> {
         }
         b'I' | b'L' | b'F' | b'S' | b'V' => return literal::parse(opcode, line(input)?).map(Some),
         b'c' => return Ok(Some(Node::Text([line(input)?, b".", line(input)?].concat()))),
-        b']' | b')' | 0x8f => return Ok(Some(Node::List(Vec::new()))),
+        b']' | 0x8f => return Ok(Some(Node::List(Vec::new()))),
         b'}' => return Ok(Some(Node::Map(Vec::new()))),
         _ => return Ok(None),
     };
@@ -85,18 +86,24 @@ impl<'a> Machine<'a> {
             b'0' => drop(self.pop()?),
             b'1' => drop(self.pop_to_mark()?),
             b'2' => self.stack.push(self.top()?),
+            // EMPTY_TUPLE
+            b')' => self.stack.push(Id::EMPTY_TUPLE),
             // The PUTs, MEMOIZE and the GETs
-            b'p' | b'q' | b'r' => drop(self.memo.insert(index(opcode, input)?, self.top()?)),
-            0x94 => drop(self.memo.insert(self.memo.len(), self.top()?)),
+            b'p' | b'q' | b'r' => self.memo.put(index(opcode, input)?, self.top()?),
+            0x94 => self.memo.put_next(self.top()?),
             b'g' | b'h' | b'j' => {
-                let id = self.memo.get(&index(opcode, input)?);
-                self.stack.push(*id.ok_or_else(malformed)?);
+                let id = self.memo.get(index(opcode, input)?);
+                self.stack.push(id.ok_or_else(malformed)?);
             }
             // APPEND, APPENDS, ADDITEMS, SETITEM and SETITEMS
-            b'a' => self.pop_last(1).and_then(|items| self.extend(items, false, input))?,
-            b'e' | 0x90 => self.pop_to_mark().and_then(|items| self.extend(items, false, input))?,
-            b's' => self.pop_last(2).and_then(|entry| self.extend(entry, true, input))?,
-            b'u' => self.pop_to_mark().and_then(|entries| self.extend(entries, true, input))?,
+            b'a' => self.pop_last(1).and_then(|items| self.extend(items, Holds::Items, input))?,
+            b'e' | 0x90 => {
+                self.pop_to_mark().and_then(|items| self.extend(items, Holds::Items, input))?
+            }
+            b's' => self.pop_last(2).and_then(|entry| self.extend(entry, Holds::Entries, input))?,
+            b'u' => self
+                .pop_to_mark()
+                .and_then(|entries| self.extend(entries, Holds::Entries, input))?,
             // BUILD
             b'b' => self.pop().and_then(|state| self.attach("state", state, input))?,
             _ => return self.make(opcode, input).map(Some),
@@ -161,34 +168,34 @@ impl<'a> Machine<'a> {
     }
 
     /// Adds items, or keys and values in turn, to the value on top.
-    fn extend(&mut self, members: Vec<Id>, is_map: bool, input: &mut Input<'a>) -> Result<()> {
-        let members = if is_map { paired(members)? } else { members };
-        let (top, part) = (self.top()?, if is_map { "entries" } else { "items" });
-        let target = self.added.get(&(top, part)).copied().unwrap_or(top);
-        match (self.graph.get_mut(target), is_map) {
-            (Node::List(known), false) | (Node::Map(known), true) => known.extend(members),
-            _ => {
-                let node = if is_map { Node::Map(members) } else { Node::List(members) };
-                let id = self.graph.add(node, input)?;
-                self.added.insert((top, part), id);
-                self.attach(part, id, input)?;
-            }
-        }
+    fn extend(&mut self, members: Vec<Id>, holds: Holds, input: &mut Input<'a>) -> Result<()> {
+        let members = if holds == Holds::Entries { paired(members)? } else { members };
+        let top = self.top()?;
+        let target = self.added.get(&(top, holds)).copied().unwrap_or(top);
+        let Some(members) = self.graph.extend(target, holds, members)? else { return Ok(()) };
+        let (part, node) = match holds {
+            Holds::Entries => ("entries", Node::Map(members)),
+            _ => ("items", Node::List(members)),
+        };
+        let id = self.graph.add(node, input)?;
+        self.attach(part, id, input)?;
+        self.added.insert((self.top()?, holds), id);
         Ok(())
     }
 
     /// Makes `id` the contents of the object on top, or a part of them if it has some.
-    fn attach(&mut self, part: &str, id: Id, input: &mut Input<'a>) -> Result<()> {
-        let top = self.top()?;
-        let contents = self.graph.object(top).map_or(top, |(_, contents)| contents);
-        let node = match self.graph.replace(contents, Node::NULL, input)? {
-            Node::List(arguments) if arguments.is_empty() && contents != top => Node::Same(id),
-            value => Node::Struct(vec![
-                ("value".into(), self.graph.add(value, input)?),
-                (part.into(), id),
-            ]),
+    fn attach(&mut self, part: &'static str, id: Id, input: &mut Input<'a>) -> Result<()> {
+        let (top, graph) = (self.pop()?, &mut self.graph);
+        let top = if graph.is_constant(top) { graph.copy(top)? } else { top };
+        self.stack.push(top);
+        let contents = graph.object(top).map_or(top, |(_, contents)| contents);
+        let node = if contents != top && graph.is_empty_list(contents) {
+            Node::Same(id)
+        } else {
+            let value = [graph.label("value", input)?, graph.copy(contents)?];
+            Node::Struct(vec![value, [graph.label(part, input)?, id]])
         };
-        self.graph.replace(contents, node, input).map(drop)
+        graph.replace(contents, node, input)
     }
 }
 

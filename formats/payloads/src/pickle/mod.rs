@@ -3,6 +3,7 @@
 mod calls;
 mod literal;
 mod machine;
+mod memo;
 mod numpy;
 
 use seqmill_core::{Error, Result};

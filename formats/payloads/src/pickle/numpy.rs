@@ -2,11 +2,11 @@
 
 use seqmill_schema::Scalar;
 
-use crate::graph::{Graph, Id, Node};
+use crate::graph::{Graph, Id};
 
 pub(super) fn scalar(dtype: Id, bytes: &[u8], graph: &Graph<'_>) -> Option<Scalar<'static>> {
-    let Node::Struct(parts) = graph.get(graph.object(dtype)?.1) else { return None };
-    let [(_, arguments), (_, state)] = parts[..] else { return None };
+    let (_, parts) = graph.object(dtype)?;
+    let (arguments, state) = (graph.field(parts, "value")?, graph.field(parts, "state")?);
     let code = graph.text(*graph.items(arguments)?.first()?)?;
     let (kind, size) = code.split_at_checked(1)?;
     if !(1..=8).contains(&bytes.len()) || size.parse() != Ok(bytes.len()) {

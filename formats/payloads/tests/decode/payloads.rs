@@ -108,6 +108,29 @@ fn a_call_in_a_pickle_is_only_shown() {
 }
 
 #[test]
+fn a_memo_may_be_numbered_in_any_order() {
+    let puts = b"(K\x01q\x05K\x02q\x06K\x03q\x00K\x04q\x07K\x09q\x05K\x08\x94";
+    let pickle = [&puts[..], b"1(h\x05h\x06h\x00h\x07h\x04l."].concat();
+    assert_eq!(json("pickle", &pickle), "[9,2,3,4,8]");
+    assert!(try_json("pickle", b"Nq\x01h\x00.").is_err());
+}
+
+#[test]
+fn integers_of_any_size_keep_their_value() {
+    for number in (0..32).flat_map(|bits| [-1 << bits, !(-1_i32 << bits), 1 << bits]) {
+        let pickle = [&b"J"[..], &number.to_le_bytes(), b"."].concat();
+        assert_eq!(json("pickle", &pickle), number.to_string());
+    }
+}
+
+#[test]
+fn state_changes_only_the_value_that_it_is_given_to() {
+    assert_eq!(json("pickle", b"NNK\x01b\x86."), r#"[null,{"value":null,"state":1}]"#);
+    assert_eq!(json("pickle", b"))K\x01a\x86."), r#"[[],{"value":[],"items":[1]}]"#);
+    assert_eq!(json("pickle", b"ca\nb\nq\0)Rh\0Nb0."), r#"{"a.b":[]}"#);
+}
+
+#[test]
 fn each_type_that_is_an_expression_parses() {
     for extension in inventory::iter::<Extension> {
         for entry in (extension.entries)() {
