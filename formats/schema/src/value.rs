@@ -48,7 +48,7 @@ pub enum Scalar<'a> {
 
 impl<'a> Scalar<'a> {
     /// The value of a number in JSON, with all its digits. `text` must be such a number.
-    pub fn of_json_number(text: &'a str) -> Self {
+    pub(crate) fn of_json_number(text: &'a str) -> Self {
         let digits = |text: &str| {
             let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
             mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
