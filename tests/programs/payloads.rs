@@ -1,6 +1,8 @@
 //! The payloads of other systems, from a file to the output.
 
-use crate::support::Sandbox;
+use seqmill::MIB;
+
+use crate::support::{SEQDUMP, SEQMILL, Sandbox, words};
 
 const BYTES: &str = "org.apache.hadoop.io.BytesWritable";
 const NULL: &str = "org.apache.hadoop.io.NullWritable";
@@ -144,4 +146,42 @@ fn hints_name_only_what_works() {
     let dumped = sandbox.seqdump("words");
     dumped.fails(1, "--input-format text");
     assert!(!dumped.stderr().contains("--from"), "{}", dumped.stderr());
+}
+
+/// A SequenceFile whose one value is a BytesWritable that holds `payload`.
+fn file_of(payload: &[u8]) -> Vec<u8> {
+    let classes = [NULL, BYTES].map(|class| [&[class.len() as u8], class.as_bytes()].concat());
+    let lengths = [payload.len() + 4, 0, payload.len()].map(|size| (size as u32).to_be_bytes());
+    [b"SEQ\x06", &classes.concat()[..], &[0; 22], lengths.as_flattened(), payload].concat()
+}
+
+#[test]
+fn many_small_objects_keep_to_the_stated_memory() {
+    const SIZE: usize = 5 * MIB;
+    // Python adds a thousand items at a time, and remembers each list, dict and string.
+    let pickle = |item: &[u8]| {
+        let batch = [b"(", &item.repeat(1000)[..], b"e"].concat();
+        ("pickle", [b"\x80\x04]\x94", &batch.repeat(SIZE / batch.len())[..], b"."].concat())
+    };
+    let java = |item: &[u8]| {
+        let class = b"\xac\xed\0\x05sr\0\x13java.util.ArrayList\0\0\0\0\0\0\0\0\x03\0\0xp";
+        ("java", [class, &item.repeat(SIZE / item.len())[..], b"x"].concat())
+    };
+    let pickles = [&b"K\x07"[..], b"]\x94", b")", b"}\x94", b"\x8c\x02ab\x94"].map(pickle);
+    for (format, payload) in pickles.into_iter().chain([java(b"p")]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("in.seq", file_of(&payload));
+        let run = |program, flags: &str| {
+            let flags = format!("{flags} in.seq --memory 64M --value-as bytes<{format}>");
+            let args = [vec!["-f", "%M", "-o", "peak", program], words(&flags)].concat();
+            let printed = sandbox.pipe("/usr/bin/time", &args, b"").succeeds().len();
+            (printed, sandbox.text("peak").trim().parse::<usize>().unwrap() * 1024)
+        };
+        let (row, as_json) = run(SEQDUMP, "--format json");
+        let (_, as_parquet) = run(SEQMILL, "convert -o out.parquet");
+        let (allowed, start) = ((64 + 32) * MIB + 12 * SIZE, payload[..48].escape_ascii());
+        assert!(row > SIZE / 2, "{start} gave {row} bytes");
+        assert!(as_json <= allowed + row, "{start} took {as_json} bytes");
+        assert!(as_parquet <= allowed + 5 * row, "{start} took {as_parquet} bytes for Parquet");
+    }
 }
