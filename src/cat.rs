@@ -15,14 +15,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use seqmill_core::{Error, KIB, Result};
-use seqmill_dataset::{Contents, Dataset, FilePlan, Format, Output, ReadOptions, marked_format};
+use seqmill_dataset::{Contents, Dataset, FilePlan, Format, Output, ReadOptions};
 use seqmill_storage::is_standard_stream;
 use seqmill_writable::Framing;
 
 use crate::Settings;
 
 /// Enough first bytes to tell a format.
-const SAMPLE: u64 = 128;
+const SAMPLE: u64 = 512;
 const BUFFER_SIZE: usize = 256 * KIB;
 
 /// Joins the decompressed bytes of `inputs`, and writes them to `output` through the codec that its
@@ -45,7 +45,7 @@ pub fn cat(inputs: &[PathBuf], output: &Path, settings: &Settings) -> Result<u64
         let (mut bytes, mut start) = (dataset.open_bytes(file)?, Vec::new());
         if let Some(promised) = promised {
             bytes.by_ref().take(SAMPLE).read_to_end(&mut start).map_err(in_file)?;
-            if marked_format(&start).or(Format::from_path(path)) != Some(promised) {
+            if Format::from_start(&start).or(Format::from_path(path)) != Some(promised) {
                 return Err(misnamed(output, promised, "the input is not"));
             }
         }
@@ -55,7 +55,7 @@ pub fn cat(inputs: &[PathBuf], output: &Path, settings: &Settings) -> Result<u64
             total += count as u64;
         }
     }
-    out.commit().map(|()| total)
+    out.commit().map(|_| total)
 }
 
 /// Writes the lines of a dataset that was opened for salvage, each with a line feed and otherwise as it
@@ -64,7 +64,10 @@ pub fn write_salvaged_lines(dataset: &Dataset, output: &Path, settings: &Setting
     if let Some(promised) = Format::for_output(output, None)?.filter(|format| !format.is_lines()) {
         return Err(misnamed(output, promised, "the repaired copy is text"));
     }
-    let (dataset, mut out) = stage(&dataset.as_exact_lines(), output, settings)?;
+    // Lines end at line feeds alone, so that every other byte is kept.
+    let lines =
+        dataset.as_lines().with_options(|options| options.text.delimiter = Some(b"\n".to_vec()));
+    let (dataset, mut out) = stage(&lines, output, settings)?;
     let (mut lines, mut total) = (Vec::new(), 0);
     let scanned = dataset.for_each_record(
         &mut lines,
@@ -85,7 +88,7 @@ pub fn write_salvaged_lines(dataset: &Dataset, output: &Path, settings: &Setting
         return Err(Error::damaged("not one line could be saved, so nothing was written"));
     }
     out.write_lines(&lines)?;
-    out.commit().map(|()| total)
+    out.commit().map(|_| total)
 }
 
 /// The output, and the dataset with the memory that the output leaves it.
@@ -96,7 +99,7 @@ fn stage(dataset: &Dataset, output: &Path, settings: &Settings) -> Result<(Datas
     }
     let half = settings.resources.with_memory(settings.resources.memory / 2);
     let options = settings.write_options(output, Format::Text);
-    let plan = FilePlan::new(&options, Some(output), Contents::Lines(Default::default()))?;
+    let plan = FilePlan::new(&options, Some(output), Contents::LINES)?;
     let inputs = dataset.files().iter().map(|file| file.info.path.clone()).collect();
     let out = Output::stage(output, plan, inputs, dataset.storage(), &half)?;
     dataset.show_progress("reading", &settings.progress);

@@ -12,6 +12,9 @@ pub mod migrate;
 pub mod pack;
 pub mod pieces;
 pub mod prelude;
+mod repair;
+#[cfg(feature = "parquet")]
+mod row_digest;
 mod settings;
 pub mod sort;
 
@@ -23,8 +26,8 @@ pub use seqmill_dataset as dataset;
 pub use seqmill_dataset::{CompressionChoice, Progress, Stage};
 pub use seqmill_hive as hive;
 pub use seqmill_job::Properties;
+pub use seqmill_payloads as payloads;
 pub use seqmill_schema as schema;
-pub use seqmill_seqfile as seqfile;
 pub use seqmill_spill as spill;
 pub use seqmill_split as split;
 pub use seqmill_storage as storage;
@@ -33,6 +36,13 @@ pub use seqmill_streaming::{PipeSettings, Protocol, StreamingSettings};
 pub use seqmill_writable as writable;
 pub use seqmill_yarn as yarn;
 pub use settings::{Settings, Topic};
+
+/// SequenceFiles and MapFiles: all of [`seqmill_seqfile`], and their repair.
+pub mod seqfile {
+    pub use seqmill_seqfile::*;
+
+    pub use crate::repair::{RepairOptions, Repaired, repair, repair_all};
+}
 
 /// Runs the Rust examples of the README and the manual. The tutorial is part of [`prelude`].
 #[cfg(doctest)]

@@ -40,8 +40,10 @@ def _is(data: object, module: str, name: str) -> bool:
 
 
 def _with_index_as_columns(data: Any) -> Any:
-    """The index comes first, as it is printed. One of integers without a name only numbers the rows."""
-    numbers_rows = data.index.names == [None] and data.index.inferred_type in ("integer", "empty")
+    """The index comes first, as it is printed. Only a plain range without a name is left out: it numbers the rows."""
+    index = data.index
+    counts_from_zero = _is(index, "pandas", "RangeIndex") and (index.start, index.step) == (0, 1)
+    numbers_rows = index.names == [None] and (counts_from_zero or index.empty)
     frame = (data.to_frame() if data.ndim == 1 else data).reset_index(drop=numbers_rows)
     for name, kind in frame.dtypes.items():
         if _is(kind, "pandas", "PeriodDtype"):

@@ -89,6 +89,8 @@ class CommandOptions(OutputOptions, total=False):
 
 
 class ConvertOptions(CreateOptions, CommandOptions, TypeOptions, total=False):
+    output_header: bool | None
+    output_separator: str | None
     keep_blank_lines: bool
 
 

@@ -22,7 +22,7 @@ use crate::{file_object, writer};
 const PROGRAM_FLAGS: [&str; 3] = ["quiet", "yarn", "queue"];
 
 /// The flags of one command.
-pub trait Flags: clap::Args {
+pub(crate) trait Flags: clap::Args {
     /// The flags that Python calls by another name, or does not offer.
     const RENAMED: &[(&str, Option<&str>)] = &[];
 

@@ -26,7 +26,7 @@ const SLICE_ROWS: usize = 8192;
 type Request = Sender<Option<RecordBatch>>;
 
 /// Gives a foreign stream's batches to a dataset on another thread.
-pub struct Feeder {
+pub(crate) struct Feeder {
     stream: ArrowArrayStreamReader,
     requests: Receiver<Request>,
 }

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyList};
 use seqmill::arrow::SchemaRef;
 use seqmill::cli::dump;
-use seqmill::dataset::{Dataset, Format};
+use seqmill::dataset::{DataFile, Dataset};
 use seqmill::pieces::{Piece, select};
 use seqmill::{ByteSize, Cancel, Error, Result, Topic};
 
@@ -30,7 +30,7 @@ fn require_splittable(dataset: &Dataset, is_sample: bool) -> Result<()> {
 
 /// The files of some inputs, and how to read them.
 #[pyclass(frozen, module = "seqmill._native")]
-pub struct Input {
+pub(crate) struct Input {
     pub dataset: Dataset,
     pub findings: Findings,
     /// Present if it was opened for its rows.
@@ -74,7 +74,8 @@ impl Input {
 
     /// The same listing with only these columns.
     fn select(&self, py: Python<'_>, columns: Vec<String>) -> PyResult<Self> {
-        let (dataset, is_sample) = (self.dataset.with_columns(columns), self.is_sample);
+        let (dataset, is_sample) =
+            (self.dataset.with_options(|it| it.decoding.columns = Some(columns)), self.is_sample);
         interruptibly(py, move |_| {
             let schema = Some(dataset.schema(true)?);
             Ok(Self { dataset, findings: Findings::default(), schema, is_sample })
@@ -109,9 +110,12 @@ impl Input {
     fn header(&self, py: Python<'_>) -> PyResult<Option<String>> {
         let dataset = self.dataset.clone();
         interruptibly(py, move |_| {
-            let first = dataset.files().iter().find(|file| !file.is_blank);
-            let first = first.filter(|file| matches!(file.format, Format::Seq | Format::RcFile));
-            match first.map(|file| dataset.header(file)).transpose() {
+            let header = |file: &DataFile| {
+                file.format
+                    .header(&dataset.input(file))
+                    .map_err(|error| error.in_file(&file.info.path))
+            };
+            match dataset.first_file().map_or(Ok(None), header) {
                 // The scan reports it as a loss.
                 Err(_) if dataset.options().selection.salvage.is_some() => Ok(None),
                 header => Ok(header?.map(|header| seqmill::dump::header_json(&header, None))),
@@ -133,7 +137,7 @@ impl Input {
                 .with_files(dataset.files().iter().filter(|file| file.is_blank).cloned())
                 .count()?;
             let groups = dataset.groups(size)?;
-            let describe = |group: &Vec<seqmill::dataset::DataFile>| {
+            let describe = |group: &Vec<DataFile>| {
                 let pieces: Vec<_> = group.iter().map(Piece::of).collect();
                 let json = serde_json::to_string(&pieces).map_err(Error::invalid)?;
                 Ok((json, group.iter().map(|file| file.length()).sum()))

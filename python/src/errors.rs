@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use seqmill::{Error, ErrorKind, Result};
 
 /// Turns the error of a result into an exception.
-pub trait Raise<T> {
+pub(crate) trait Raise<T> {
     fn raise(self, py: Python<'_>) -> PyResult<T>;
 }
 
@@ -25,7 +25,7 @@ pub fn exception(py: Python<'_>, error: &Error) -> PyErr {
         return raised.clone_ref(py);
     }
     let kind = match error.kind() {
-        ErrorKind::Conflict if error.remedies().iter().any(|it| it.option() == "overwrite") => {
+        ErrorKind::Conflict if error.downcast_ref::<seqmill::storage::OutputExists>().is_some() => {
             "Exists".to_owned()
         }
         ErrorKind::Io(kind) => format!("Io{kind:?}"),

@@ -16,7 +16,7 @@ pub fn note_fork() {
 }
 
 /// Something with threads or unfinished files. A forked process can neither use it nor tidy it away.
-pub struct ProcessBound<T> {
+pub(crate) struct ProcessBound<T> {
     value: Option<T>,
     forks: u32,
 }

@@ -20,7 +20,7 @@ type Parts = Vec<(Reader, Recorder)>;
 
 /// The open parts of a MapFile.
 #[pyclass(frozen, module = "seqmill._native")]
-pub struct Lookup {
+pub(crate) struct Lookup {
     dataset: Dataset,
     key_type: Type,
     parts: Mutex<ProcessBound<Parts>>,

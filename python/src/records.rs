@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use seqmill::Changes;
-use seqmill::dataset::{Dataset, Partition, Pulled, Summary};
+use seqmill::dataset::{Dataset, Partition, Pulled};
 
 use crate::dataset::Input;
 use crate::errors::Raise;
@@ -22,7 +22,7 @@ type Origin = (PathBuf, Arc<Partition>);
 
 /// One pass over the pairs of an input.
 #[pyclass(subclass, module = "seqmill._native")]
-pub struct Records {
+pub(crate) struct Records {
     /// Never locked: it only makes the class `Sync`.
     scan: Option<Mutex<Scan<(Origin, Tape)>>>,
     player: ProcessBound<Player>,
@@ -33,11 +33,10 @@ fn pull_tapes(dataset: &Dataset, as_rows: bool) -> seqmill::Result<Pulled<(Origi
     let recorders = Recorder::maker(dataset, as_rows)?;
     dataset.pull(|dataset, send| {
         let mut changes = Changes::default();
-        let scanned = dataset.scan(recorders, |source, tape| {
+        let mut summary = dataset.scan(recorders, |source, tape| {
             changes.merge(&tape.changes);
             send(((source.path.clone(), Arc::clone(&source.partition)), mem::take(tape)))
         })?;
-        let mut summary = Summary::from(scanned);
         summary.changes.merge(&changes);
         Ok(summary)
     })

@@ -13,7 +13,7 @@ use crate::warnings;
 
 /// What the latest pass over an input has come upon. Clones share it.
 #[derive(Clone, Default)]
-pub struct Findings(Arc<Mutex<Found>>);
+pub(crate) struct Findings(Arc<Mutex<Found>>);
 
 #[derive(Default)]
 struct Found {
@@ -39,7 +39,7 @@ impl Findings {
 }
 
 /// Gives the parts of a pass. After an error it gives that error again, and never an end.
-pub struct Scan<T> {
+pub(crate) struct Scan<T> {
     parts: ProcessBound<Pulled<T>>,
     findings: Findings,
     failure: Option<Arc<Error>>,

@@ -81,7 +81,7 @@ impl Day {
 
 /// Neighbouring rows, each as two values.
 #[derive(Default)]
-pub struct Tape {
+pub(crate) struct Tape {
     tokens: Vec<Token>,
     bytes: Vec<u8>,
     names: HashMap<String, usize>,
@@ -91,7 +91,7 @@ pub struct Tape {
 }
 
 /// The [`Step`] that decodes the rows of one file onto tapes.
-pub struct Recorder {
+pub(crate) struct Recorder {
     decoder: RowDecoder,
     layout: Layout,
     cuts_times: bool,
@@ -219,7 +219,7 @@ type Value<'py> = Bound<'py, PyAny>;
 
 /// Makes the objects of a tape's rows.
 #[derive(Default)]
-pub struct Player {
+pub(crate) struct Player {
     tape: Tape,
     names: Vec<Py<PyString>>,
     next_token: usize,

@@ -9,7 +9,7 @@ use seqmill::schema::{Encodable, Scalar};
 /// The most characters of a value that an error shows.
 const SHOWN: usize = 60;
 
-pub struct Value<'py>(pub Bound<'py, PyAny>);
+pub(crate) struct Value<'py>(pub Bound<'py, PyAny>);
 
 /// A value's type, and the start of its `repr`.
 pub fn describe(value: &Bound<'_, PyAny>) -> String {

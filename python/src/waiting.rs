@@ -34,7 +34,7 @@ pub fn receive<T: Send>(py: Python<'_>, messages: &mut Receiver<T>) -> PyResult<
 }
 
 /// Work on a thread of its own.
-pub struct Worker<T> {
+pub(crate) struct Worker<T> {
     outcome: Receiver<Result<T>>,
     cancel: Cancel,
 }

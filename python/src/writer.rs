@@ -24,7 +24,7 @@ use crate::waiting::Worker;
 const GATHERED: usize = 2 * MIB;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub(crate) struct Args {
     path: PathBuf,
     #[arg(long)]
     key: String,
@@ -121,7 +121,7 @@ enum State {
 
 /// A file that appears when it is closed.
 #[pyclass(subclass, module = "seqmill._native")]
-pub struct Writer {
+pub(crate) struct Writer {
     state: State,
     path: PathBuf,
     types: [Type; 2],
@@ -225,7 +225,7 @@ impl Writer {
         if matches!(self.state, State::Published) {
             return Ok(());
         }
-        self.flush(py, |output| output.commit().map(|()| State::Published))
+        self.flush(py, |output| output.commit().map(drop).map(|()| State::Published))
     }
 
     /// Gives up the output, unless it has been published.

@@ -155,7 +155,8 @@ def test_a_pandas_index_comes_first_unless_it_numbers_the_rows(tmp_path: Path) -
     for data, wanted in [
         (frame.groupby("word").sum(), [("a", 4), ("b", 2)]),
         (frame["word"].value_counts(), [("a", 2), ("b", 1)]),
-        (frame[frame.n != 2], [("a", 1), ("a", 3)]),
+        (pandas.Series([5, 5, 6]).value_counts(), [(5, 2), (6, 1)]),
+        (frame, [("a", 1), ("b", 2), ("a", 3)]),
         (pandas.DataFrame({"n": [1]}, index=["x"]), [("x", 1)]),
     ]:
         seqmill.write(data, tmp_path / "a.seq", overwrite=True)
@@ -193,7 +194,7 @@ def test_a_partitioned_table_may_be_empty(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("names", "row", "words"),
     [
-        (["id", "ID", "p"], [1, 2, "a"], "two columns are called 'ID'"),
+        (["id", "ID", "p"], [1, 2, "a"], "a column 'ID' that the table lacks"),
         (["id", "p"], [1, ""], "as null"),
         (["id", "p"], [1, "__HIVE_DEFAULT_PARTITION__"], "as null"),
     ],

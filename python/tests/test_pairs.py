@@ -117,7 +117,7 @@ def test_an_output_is_replaced_only_when_asked(tmp_path: Path) -> None:
 
 
 def test_a_name_that_promises_another_format_is_refused(tmp_path: Path) -> None:
-    with pytest.raises(seqmill.UsageError, match="promises Parquet"):
+    with pytest.raises(seqmill.UsageError, match="promises a Parquet file"):
         write_numbered(tmp_path / "a.parquet", 1)
 
 

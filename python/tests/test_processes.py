@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+import pyarrow.parquet
 import pytest
 import seqmill
 from support import WAREHOUSE, numbered, output_of, pairs, script, write_numbered
@@ -204,3 +206,11 @@ def test_ctrl_c_stops_an_arrow_stream(numbers: Path, call: str) -> None:
 def test_splits_take_any_file_name(tmp_path: Path) -> None:
     write_numbered(tmp_path / os.fsdecode(b"a\xff.seq"), 3)
     assert [pairs(split) for split in seqmill.splits(tmp_path)] == [numbered(3)]
+
+
+def test_parquet_is_split_by_row_group(tmp_path: Path) -> None:
+    table = pyarrow.table({"n": range(100_000)})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet", row_group_size=10_000)
+    shares = [pyarrow.table(seqmill.read(split)) for split in seqmill.splits(tmp_path / "a.parquet", "100K")]
+    assert sum(share.num_rows > 0 for share in shares) > 3
+    assert pyarrow.concat_tables(shares) == table

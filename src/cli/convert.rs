@@ -3,6 +3,8 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use clap::builder::BoolishValueParser;
+
 use super::{
     ClusterFlags, CompressionFlags, DecodingFlags, ProgressBar, ReadFlags, WriteFlags, formats,
     name_and_value, parse_separator, say, timestamp_units,
@@ -44,9 +46,15 @@ pub struct Args {
     /// The class of the values; renames a SequenceFile's value class
     #[arg(long, value_name = "CLASS")]
     value_class: Option<String>,
-    /// What stands between key and value in text, or between the fields of CSV
+    /// What stands between key and value in text, or between the fields of CSV; the output's if the input is neither
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     separator: Option<String>,
+    /// What stands between the columns of the output, if it is text or CSV
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    output_separator: Option<String>,
+    /// Whether output as CSV or TSV opens with the names of its columns [default: yes]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    output_header: Option<bool>,
     /// Write a separator or a line break inside a column of text as it is
     #[arg(long)]
     allow_separators: bool,
@@ -93,6 +101,8 @@ pub fn run(args: Args, cancel: &Cancel) -> Result<Summary> {
         key_class: args.key_class,
         value_class: args.value_class,
         separator: args.separator.map(parse_separator),
+        output_separator: args.output_separator.map(parse_separator),
+        output_header: args.output_header,
         keep_blank_lines: args.keep_blank_lines,
         metadata: args
             .metadata

@@ -7,9 +7,7 @@ use super::{
     ClusterFlags, DecodingFlags, ManualFlags, ReadFlags, formats, parse_separator, timestamp_units,
 };
 use crate::codec::Codec;
-use crate::dataset::{
-    Dataset, Format, PairOptions, Purpose, ReadOptions, Selection, TimestampUnit,
-};
+use crate::dataset::{Dataset, Format, ReadOptions, Selection, TimestampUnit, refuse_unheeded};
 use crate::dump::View;
 use crate::seqfile::{Header, SalvageOptions};
 use crate::{ByteSize, Error, Result, Settings};
@@ -126,7 +124,7 @@ pub struct Args {
     #[arg(long, value_name = "N", help_heading = "Other inputs")]
     partition: Option<usize>,
 
-    /// For --diff and Parquet: how finely timestamps are held; micros refuses finer ones
+    /// For --diff: cut-to-micros compares a table with a copy whose timestamps were cut
     #[arg(long, value_name = "UNIT", default_value = "micros", value_parser = timestamp_units(), help_heading = "Other inputs")]
     timestamp_unit: TimestampUnit,
 
@@ -145,11 +143,11 @@ impl Args {
     pub fn open(&self, settings: &Settings) -> Result<Dataset> {
         let options = self.read_options(settings)?;
         let dataset = Dataset::open(&self.inputs, options, &settings.storage, &settings.resources)?;
+        refuse_idle_options(&dataset)?;
         self.sample.map_or(Ok(dataset.clone()), |count| dataset.sample(count))
     }
 
     pub fn read_options(&self, settings: &Settings) -> Result<ReadOptions> {
-        self.check_input_format()?;
         let like = self
             .like
             .as_ref()
@@ -169,39 +167,30 @@ impl Args {
         };
         Ok(ReadOptions {
             format: self.input_format,
-            purpose: Purpose::Inspection,
+            hadoop_lines: !self.diff,
             decoding: self.types.decoding(settings)?,
-            pairs: PairOptions {
-                separator: self.separator.clone().map(parse_separator),
-                ..PairOptions::default()
-            },
+            separator: self.separator.clone().map(parse_separator),
             selection,
             timestamp_unit: self.timestamp_unit,
             ..settings.read_options()
         })
     }
+}
 
-    fn check_input_format(&self) -> Result<()> {
-        let is_other = self.input_format.is_some_and(|format| !format.is_records());
-        let is_segment = self.input_format == Some(Format::Segment);
-        let misplaced = [
-            ("--header", is_other && self.header && self.input_format != Some(Format::RcFile)),
-            ("--blocks", is_other && self.blocks),
-            ("--salvage", is_segment && self.salvage),
-            ("--get", is_other && self.get.is_some()),
-            ("--from", is_other && self.from.is_some()),
-            ("--to", is_other && self.to.is_some()),
-            ("--range", is_segment && self.range.is_some()),
-            ("--codec", !is_segment && self.codec.is_some()),
-            ("--partition", !is_segment && self.partition.is_some()),
-        ];
-        match misplaced.iter().find(|(_, is_misplaced)| *is_misplaced) {
-            Some((flag, _)) => {
-                Err(Error::usage(format!("{flag} does not apply to this --input-format")))
+/// Refuses an option that no format among the files has a use for. A fault is left for the reading.
+fn refuse_idle_options(dataset: &Dataset) -> Result<()> {
+    let mut formats = Vec::new();
+    for file in dataset.files().iter().filter(|file| !file.is_blank) {
+        if !dataset.unheeded().is_empty() && !formats.contains(&file.format) {
+            formats.push(file.format);
+            // One row shows as much as all, and JSON is read through for its columns.
+            let first_row = dataset.with_options(|options| options.selection.limit = Some(1));
+            if first_row.row_decoders(false).and_then(|_| first_row.source(file)).is_err() {
+                return Ok(());
             }
-            None => Ok(()),
         }
     }
+    refuse_unheeded(dataset.unheeded(), format_args!("to {}", dataset.format()))
 }
 
 fn start_and_length(text: &str) -> Result<(u64, u64)> {

@@ -94,7 +94,7 @@ impl JobFlags {
 #[command(about = None, long_about = None)]
 pub struct FormatFlag {
     /// Read the inputs as this [default: what their first bytes say]
-    #[arg(long, value_name = "FORMAT", value_parser = formats(|it| matches!(it, Format::Text | Format::Seq)))]
+    #[arg(long, value_name = "FORMAT", value_parser = formats(|it| [Format::Text, Format::Seq].contains(&it)))]
     pub input_format: Option<Format>,
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use seqmill_core::{Error, Result};
-use seqmill_dataset::{Dataset, Format, Purpose, Summary, WriteOptions};
+use seqmill_dataset::{Committer, Dataset, Draft, Receipt, Summary, WriteOptions};
 use seqmill_split::Chunk;
-use seqmill_storage::store::{Existing, Kind};
-use seqmill_storage::{Attempt, StagedFolder, Storage};
+use seqmill_storage::Storage;
+use seqmill_storage::store::Existing;
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
@@ -21,7 +21,7 @@ struct Converter<'a> {
     options: &'a WriteOptions,
     part_size: u64,
     /// The output, and the place in its hidden folder where tasks write. Only the submitter has them.
-    staged: OnceLock<(StagedFolder, Attempt)>,
+    staged: OnceLock<(Committer, Draft)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,8 +32,9 @@ struct Unit {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Receipt {
+struct Written {
     folder: PathBuf,
+    files: Vec<Receipt>,
     records: u64,
     changes: Vec<(String, u64)>,
 }
@@ -53,42 +54,75 @@ pub(super) fn write(
         return Err(Error::usage("on a cluster a table's columns must be known")
             .with_remedy("schema", "gives them"));
     }
+    // Every task must give its rows the same columns.
+    let dataset = &dataset.with_shared_columns(|find| settings.shared(find))?;
     let converter = Converter { dataset, output, options, part_size, staged: OnceLock::new() };
     let (receipts, _) = run_units(&converter, settings)?;
     let (folder, written) =
         converter.staged.into_inner().ok_or_else(|| Error::conflict("the work was not planned"))?;
-    let joined = folder.attempt()?;
-    let mut mover = Mover { storage: dataset.storage(), numbers: HashMap::new() };
-    let mut summary = Summary::default();
-    for Receipt { folder, records, changes } in receipts {
-        mover.move_parts(&folder, joined.path())?;
+    let (joined, mut numbers, mut summary) =
+        (folder.attempt()?, HashMap::new(), Summary::default());
+    for Written { folder, files, records, changes } in receipts {
+        // The files of a MapFile share their part's number.
+        for part in files.chunk_by(|a, b| (&a.folder, a.part) == (&b.folder, b.part)) {
+            let number: &mut u64 = numbers.entry(part[0].folder.clone()).or_default();
+            for file in part {
+                let renamed = Receipt { part: Some(*number), ..file.clone() };
+                move_file(
+                    dataset.storage(),
+                    &folder.join(file.name()),
+                    place_of(&joined)?,
+                    &renamed,
+                )?;
+                summary.bytes_out += renamed.bytes;
+                summary.files.push(renamed);
+            }
+            *number += 1;
+        }
         summary.records += records;
         changes.iter().for_each(|(column, count)| summary.changes.add(column, *count));
     }
     drop(written);
-    (summary.bytes_in, summary.bytes_out) = (dataset.stored_bytes().unwrap_or(0), joined.commit()?);
-    folder.commit().map(|()| summary)
+    summary.bytes_in = dataset.stored_bytes().unwrap_or(0);
+    joined.commit().and_then(|()| folder.commit()).map(|()| summary)
+}
+
+fn place_of(attempt: &Draft) -> Result<&Path> {
+    attempt.folder().ok_or_else(|| Error::conflict("the output is no folder"))
+}
+
+fn move_file(storage: &Storage, from: &Path, root: &Path, file: &Receipt) -> Result<()> {
+    let (store, to) = (storage.store(root)?, root.join(file.name()));
+    let folders: Vec<_> = to.ancestors().skip(1).take_while(|&folder| folder != root).collect();
+    for folder in folders.into_iter().rev() {
+        if storage.status(folder)?.is_none() {
+            store
+                .create_folder(folder, false)
+                .map_err(|error| Error::from(error).in_file(folder))?;
+        }
+    }
+    store.rename(from, &to, Existing::Refuse).map_err(|error| Error::from(error).in_file(&to))
 }
 
 impl Work for Converter<'_> {
     type Unit = Unit;
-    type Receipt = Receipt;
+    type Receipt = Written;
 
     fn plan(&self, settings: &Settings) -> Result<Vec<Unit>> {
         let dataset = self.dataset;
         dataset.partition_names()?;
-        let joins_headers =
-            dataset.options().purpose == Purpose::Records && dataset.format() == Format::Seq;
+        let joins_headers = self.options.format.is_records()
+            && dataset.format().is_records()
+            && self.options.table.is_none();
         let metadata = if joins_headers {
             dataset.joined_header(&self.options.metadata)?.1
         } else {
             self.options.metadata.clone()
         };
-        let folder = dataset
-            .storage()
-            .stage_folder(self.output, &settings.output_options(&dataset.job_files()))?;
+        let options = settings.output_options(&dataset.job_files());
+        let folder = Committer::folder(self.output, dataset.storage(), &options)?;
         let attempt = folder.attempt()?;
-        let place = self.staged.get_or_init(|| (folder, attempt)).1.path();
+        let place = place_of(&self.staged.get_or_init(|| (folder, attempt)).1)?;
         let mut groups = dataset.groups(self.part_size)?;
         groups.extend(groups.is_empty().then(Vec::new));
         let unit = |(number, group): (usize, Vec<_>)| Unit {
@@ -99,7 +133,7 @@ impl Work for Converter<'_> {
         Ok(groups.into_iter().enumerate().map(unit).collect())
     }
 
-    fn run(&self, unit: &Unit, task: &Task) -> Result<Receipt> {
+    fn run(&self, unit: &Unit, task: &Task) -> Result<Written> {
         // An earlier attempt may have died after it published.
         task.storage().remove(&unit.folder)?;
         let metadata = unit.metadata.iter().cloned().collect();
@@ -112,7 +146,7 @@ impl Work for Converter<'_> {
             select(self.dataset, &unit.pieces, task.resources())?.write_to(&name, &options)?;
         let changes =
             summary.changes.iter().map(|(column, count)| (column.to_owned(), count)).collect();
-        Ok(Receipt { folder: name, records: summary.records, changes })
+        Ok(Written { folder: name, files: summary.files, records: summary.records, changes })
     }
 
     fn reads(&self, unit: &Unit) -> Vec<Chunk> {
@@ -121,39 +155,5 @@ impl Work for Converter<'_> {
 
     fn output(&self) -> Option<&Path> {
         Some(self.output)
-    }
-}
-
-/// Moves the parts of one task after another into a folder, and numbers them anew in each partition.
-struct Mover<'a> {
-    storage: &'a Storage,
-    numbers: HashMap<PathBuf, u64>,
-}
-
-impl Mover<'_> {
-    fn move_parts(&mut self, from: &Path, to: &Path) -> Result<()> {
-        let (store, mut entries) = (self.storage.store(to)?, self.storage.entries(from)?);
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
-        for entry in entries.iter().filter(|entry| entry.is_data()) {
-            let (name, path) = (entry.name.to_string_lossy(), from.join(&entry.name));
-            if entry.status.kind == Kind::Folder && name.contains('=') {
-                let partition = to.join(&entry.name);
-                if self.storage.status(&partition)?.is_none() {
-                    store
-                        .create_folder(&partition, false)
-                        .map_err(|error| Error::from(error).in_file(&partition))?;
-                }
-                self.move_parts(&path, &partition)?;
-                continue;
-            }
-            let number = self.numbers.entry(to.to_owned()).or_default();
-            let suffix = name.find('.').map_or("", |dot| &name[dot..]);
-            let renamed = to.join(seqmill_dataset::part_name(*number) + suffix);
-            store
-                .rename(&path, &renamed, Existing::Refuse)
-                .map_err(|error| Error::from(error).in_file(&renamed))?;
-            *number += 1;
-        }
-        Ok(())
     }
 }

@@ -25,14 +25,14 @@ mod cluster;
 
 use std::path::{Path, PathBuf};
 
-use seqmill_dataset::{Dataset, Decoding, PairOptions, Purpose, ReadOptions, WriteOptions};
+use seqmill_dataset::{Dataset, Decoding, PairOptions, ReadOptions, WriteOptions, refuse_unheeded};
 #[cfg(feature = "parquet")]
 pub use seqmill_dataset::{EmptyRows, TimestampUnit};
 pub use seqmill_dataset::{Format, Summary};
-use seqmill_hive::StoredAs;
+use seqmill_hive::{StoredAs, Table};
 
 use crate::seqfile::Metadata;
-use crate::{Error, MIB, Result, Settings};
+use crate::{MIB, Result, Settings};
 
 /// The size of a table's parts unless another is asked for.
 pub const DEFAULT_PART_SIZE: u64 = 128 * MIB as u64;
@@ -52,8 +52,13 @@ pub struct ConvertOptions {
     /// The class of the values, likewise.
     pub value_class: Option<String>,
     /// What stands between key and value in text, or between the fields of CSV. Without it or a key
-    /// class, a whole line of text is a value.
+    /// class, a whole line of text is a value. If the input has no use for it, it is the output's, and
+    /// so is [`Decoding::has_header`].
     pub separator: Option<Vec<u8>>,
+    /// What stands between the columns of the output, if it is text or CSV.
+    pub output_separator: Option<Vec<u8>>,
+    /// Whether the output opens with the names of its columns, if it is CSV or TSV. It does by default.
+    pub output_header: Option<bool>,
     /// Turns a blank line into an empty key and an empty value, instead of skipping it.
     pub keep_blank_lines: bool,
     /// Metadata to add to that of the inputs, or to replace it.
@@ -77,21 +82,10 @@ pub fn convert(
     settings: &Settings,
 ) -> Result<Summary> {
     let named = Format::for_output(output, options.to)?;
-    let (dataset, to) = options.open(inputs, named, settings)?;
-    options.check(dataset.format(), to)?;
-    let is_table =
-        options.decoding.table.is_some() && dataset.options().purpose == Purpose::Records;
-    let is_folder =
-        is_table && Format::for_output(output, None)?.is_none() && output != Path::new("-");
-    let defaults = settings.write_options(output, to);
-    let writing = WriteOptions {
-        metadata: options.metadata.clone(),
-        separator: options.separator.clone().or(defaults.separator.clone()),
-        is_plain_text: options.to == Some(Format::Text),
-        has_header: options.decoding.has_header != Some(false),
-        part_size: options.part_size.or(is_folder.then_some(DEFAULT_PART_SIZE)),
-        ..defaults
-    };
+    let dataset =
+        Dataset::open(inputs, options.reading(settings), &settings.storage, &settings.resources)?;
+    let mut writing = options.writing(&dataset, output, named, settings)?;
+    hand_over_dialect(&dataset, &mut writing)?;
     if settings.yarn.is_some() {
         return cluster::write(&dataset, output, &writing, settings);
     }
@@ -100,103 +94,91 @@ pub fn convert(
 }
 
 impl ConvertOptions {
-    /// Opens the inputs as the output needs them, and returns them with the output's format. `named`
-    /// is the format that the caller or the output's extension asked for.
-    fn open(
-        &self,
-        inputs: &[PathBuf],
-        named: Option<Format>,
-        settings: &Settings,
-    ) -> Result<(Dataset, Format)> {
-        let pairs = PairOptions {
-            key_class: self.key_class.clone(),
-            value_class: self.value_class.clone(),
+    fn reading(&self, settings: &Settings) -> ReadOptions {
+        ReadOptions {
+            format: self.from,
             separator: self.separator.clone(),
-            keep_blank_lines: self.keep_blank_lines,
-        };
-        let open = |purpose, format| {
-            let (decoding, pairs) = (self.decoding.clone(), pairs.clone());
-            let options = ReadOptions {
-                purpose,
-                format,
-                decoding,
-                pairs,
-                #[cfg(feature = "parquet")]
-                timestamp_unit: self.timestamp_unit,
-                #[cfg(feature = "parquet")]
-                batches: self.batches.clone(),
-                ..settings.read_options()
-            };
-            Dataset::open(inputs, options, &settings.storage, &settings.resources)
-        };
-        let has_table = self.decoding.has_table();
-        let wants_records =
-            named.is_none_or(|to| to.is_records() || (to == Format::Text && has_table));
-        let purpose = if wants_records { Purpose::Records } else { Purpose::Rows };
-        let dataset = open(purpose, self.from)?;
-        let (from, has_keys) = (
-            dataset.format(),
-            self.key_class.is_some() || self.separator.is_some() || self.decoding.key.is_some(),
-        );
-
-        // The name .tsv also stands for Hadoop's own text, which has no row of names.
-        let has_names = matches!(from, Format::Csv | Format::Parquet | Format::Arrow)
-            && self.key_class.is_none()
-            && self.value_class.is_none();
-        let has_names = has_names
-            || (from == Format::Tsv
-                && (self.from.is_some() || self.decoding.columns.is_some())
-                && !has_keys);
-        let to = match (named, self.decoding.table.as_ref().and_then(|table| table.stored_as())) {
-            (Some(Format::Tsv), _) if self.to.is_none() && !has_names => Format::Text,
-            (None, Some(StoredAs::Text)) => Format::Text,
-            (named, _) => named.unwrap_or(Format::Seq),
-        };
-        let copies_lines =
-            self.from.is_none() && !has_keys && !has_table && self.decoding.columns.is_none();
-        Ok(match from {
-            Format::Tsv if copies_lines && (to.is_records() || to == Format::Text) => {
-                (open(purpose, Some(Format::Text))?, to)
-            }
-            Format::Seq | Format::Text | Format::RcFile
-                if has_table && named == Some(Format::Text) =>
-            {
-                (open(Purpose::Rows, self.from)?, to)
-            }
-            _ => (dataset, to),
-        })
-    }
-
-    /// Refuses an option that would be ignored.
-    fn check(&self, from: Format, to: Format) -> Result<()> {
-        let Decoding { key, value, columns, .. } = &self.decoding;
-        let copies = to.is_records() && from.is_records();
-        let has_fields = |format| matches!(format, Format::Text | Format::Csv | Format::Tsv);
-        let is_stored_table = self.decoding.has_table()
-            && matches!(from, Format::Seq | Format::Text | Format::RcFile);
-        let table_option = if self.decoding.table.is_some() { "ddl" } else { "schema" };
-        let idle = [
-            ("metadata", !self.metadata.is_empty() && !to.is_records()),
-            ("separator", self.separator.is_some() && !has_fields(from) && !has_fields(to)),
-            ("keep_blank_lines", self.keep_blank_lines && !has_fields(from)),
-            ("key_as", key.is_some() && copies && to != Format::MapFile),
-            ("value_as", value.is_some() && copies),
-            (
-                "columns",
-                columns.is_some()
-                    && to.is_records()
-                    && matches!(from, Format::Seq | Format::Text | Format::Json),
-            ),
-            (
-                table_option,
-                (is_stored_table && to == Format::Seq)
-                    || (self.decoding.has_table() && to == Format::MapFile),
-            ),
-        ];
-        match idle.iter().find(|(_, is_idle)| *is_idle) {
-            Some((option, _)) => Err(Error::usage("an option would be ignored")
-                .with_remedy(option, format_args!("does not apply from {from} to {to}"))),
-            None => Ok(()),
+            decoding: self.decoding.clone(),
+            pairs: PairOptions {
+                key_class: self.key_class.clone(),
+                value_class: self.value_class.clone(),
+                keep_blank_lines: self.keep_blank_lines,
+            },
+            #[cfg(feature = "parquet")]
+            timestamp_unit: self.timestamp_unit,
+            #[cfg(feature = "parquet")]
+            batches: self.batches.clone(),
+            ..settings.read_options()
         }
     }
+
+    /// `named` is the format that the caller or the output's extension asked for.
+    fn writing(
+        &self,
+        dataset: &Dataset,
+        output: &Path,
+        named: Option<Format>,
+        settings: &Settings,
+    ) -> Result<WriteOptions> {
+        let (from, stored_as) =
+            (dataset.format(), self.decoding.table.as_ref().and_then(Table::stored_as));
+        // A folder of typed rows is compacted as it is, unless it is to become something else.
+        let is_compacted = self.part_size.is_some()
+            && from.is_rows()
+            && !from.is_lines()
+            && from.is_writable()
+            && (stored_as == Some(StoredAs::Parquet) || !self.decoding.has_table())
+            && !dataset.options().tells_pairs();
+        let to = match named {
+            Some(named) => named,
+            None if is_compacted => from,
+            None if stored_as == Some(StoredAs::Text) => Format::Text,
+            None => Format::Seq,
+        };
+        // Text that is asked for by name shows a table's rows, if they come from that table.
+        let is_shown = named.is_some() && dataset.is_stored_table();
+        let is_table = to == Format::Seq || (to == Format::Text && !is_shown);
+        let table = if is_table { dataset.declared_table()? } else { None };
+        let is_folder = table.is_some()
+            && stored_as.is_some()
+            && Format::for_output(output, None)?.is_none()
+            && output != Path::new("-");
+        Ok(WriteOptions {
+            metadata: self.metadata.clone(),
+            separator: self.output_separator.clone(),
+            has_header: self.output_header,
+            part_size: self.part_size.or(is_folder.then_some(DEFAULT_PART_SIZE)),
+            table,
+            ..settings.write_options(output, to)
+        })
+    }
+}
+
+/// Gives the output a separator or a word on the header, if the input has no use for it.
+fn hand_over_dialect(dataset: &Dataset, writing: &mut WriteOptions) -> Result<()> {
+    let (options, (from, to)) = (dataset.options(), (dataset.format(), writing.format));
+    let (separator, has_header) = (&options.separator, options.decoding.has_header);
+    if (separator, has_header) == (&None, None) {
+        return Ok(());
+    }
+    dataset.first_file().map(|file| dataset.source(file)).transpose()?;
+    for idle in dataset.unheeded() {
+        let own = match idle {
+            "separator" if writing.separator.is_none() => {
+                writing.separator.clone_from(separator);
+                "output_separator"
+            }
+            "has_header" if writing.has_header.is_none() => {
+                writing.has_header = has_header;
+                "output_header"
+            }
+            _ => continue,
+        };
+        refuse_unheeded(
+            writing.unheeded()?.contains(&own).then_some(idle),
+            format_args!("from {from} to {to}"),
+        )?;
+        dataset.heed(&[idle]);
+    }
+    Ok(())
 }

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
 
-use seqmill_arrow::{RecordBatch, visit_value};
-use seqmill_core::{Error, Printable, Record, RecordSource, Resources, Result};
-use seqmill_dataset::{Dataset, Format, ReadOptions, row_hashes};
+use seqmill_arrow::{RecordBatch, TimestampUnit, visit_value};
+use seqmill_core::{Changes, Error, Printable, Record, RecordSource, Result};
+use seqmill_dataset::{Dataset, refuse_unheeded};
 use seqmill_schema::{Group, Json, Visitor};
 use seqmill_spill::{SortOptions, Sorter};
-use seqmill_storage::{Scratch, Storage};
+use seqmill_storage::Scratch;
 use seqmill_writable::Writable;
+
+use crate::row_digest::{RowDigest, row_hashes};
 
 /// How many of the rows that differ are shown for each side.
 const SHOWN: usize = 10;
@@ -27,12 +28,17 @@ pub struct Difference {
     pub unmatched: [u64; 2],
     /// The first of those rows, as JSON.
     pub examples: [Vec<String>; 2],
+    /// The values of each side that were changed to fit the declared columns, and so prove nothing.
+    /// Those of a Hive table's own files do not count if the other side is a copy of that table.
+    pub changes: [Changes; 2],
 }
 
 impl Difference {
     /// Whether the two hold the same rows.
     pub fn is_empty(&self) -> bool {
-        self.unmatched == [0, 0] && self.columns.iter().all(Vec::is_empty)
+        self.unmatched == [0, 0]
+            && self.columns.iter().all(Vec::is_empty)
+            && self.changes.iter().all(Changes::is_empty)
     }
 }
 
@@ -56,38 +62,13 @@ impl fmt::Display for Difference {
                     self.unmatched[side], self.rows[side]
                 )?;
             }
+            if !self.changes[side].is_empty() {
+                writeln!(f, "the {name} was not compared as it is stored: {}", self.changes[side])?;
+            }
             self.examples[side].iter().try_for_each(|row| writeln!(f, "{mark} {row}"))?;
         }
         Ok(())
     }
-}
-
-/// Opens two inputs for a [`diff`]. Beside a table's own files, one file of CSV or JSON is read as it
-/// is when that table is made from it, and not by the table's SerDe.
-pub fn open_sides(
-    inputs: [&PathBuf; 2],
-    options: &ReadOptions,
-    storage: &Storage,
-    resources: &Resources,
-) -> Result<[Dataset; 2]> {
-    let open = |side: usize, format: Option<Format>| {
-        let options = ReadOptions { format: options.format.or(format), ..options.clone() };
-        Dataset::open(std::slice::from_ref(inputs[side]), options, storage, resources)
-    };
-    let mut sides = [open(0, None)?, open(1, None)?];
-    let foreign = [0, 1].map(|side| {
-        let is_alone = matches!(sides[side].files(), [only] if only.info.path == *inputs[side]);
-        let is_read_as_table = options.decoding.has_table() && sides[side].format() == Format::Text;
-        let named = Format::from_path(inputs[side]).filter(|_| is_alone && is_read_as_table);
-        named.filter(|format| format.is_lines() && *format != Format::Text)
-    });
-    for (side, other) in [(0, 1), (1, 0)] {
-        let is_table = matches!(sides[other].format(), Format::Text | Format::Seq);
-        if foreign[side].is_some() && foreign[other].is_none() && is_table {
-            sides[side] = open(side, foreign[side])?;
-        }
-    }
-    Ok(sides)
 }
 
 /// Compares the rows of two datasets of any formats, with their partition values, in any order.
@@ -97,12 +78,18 @@ pub fn open_sides(
 pub fn diff(sides: [&Dataset; 2], scratch: Scratch) -> Result<Difference> {
     let resources = sides[0].resources().with_memory(sides[0].resources().memory / 2);
     let [first, second] = sides.map(|side| {
-        side.with_resources(resources.clone()).with_pipes_saved()?.with_fixed_columns()
+        let exact = side.with_resources(resources.clone()).with_options(|it| {
+            if it.timestamp_unit != TimestampUnit::CutToMicros {
+                it.timestamp_unit = TimestampUnit::Exact;
+            }
+        });
+        exact.with_pipes_saved()?.with_fixed_columns()
     });
     let sides = [first?, second?];
-    let names = [sides[0].schema(true)?, sides[1].schema(true)?].map(|schema| {
-        schema.fields().iter().map(|field| field.name().to_lowercase()).collect::<Vec<_>>()
-    });
+    let names = column_names(&sides)?;
+    let idle =
+        sides[0].unheeded().into_iter().filter(|option| sides[1].unheeded().contains(option));
+    refuse_unheeded(idle, "to either input")?;
     let only = |side: usize| {
         names[side].iter().filter(|name| !names[1 - side].contains(name)).cloned().collect()
     };
@@ -110,7 +97,18 @@ pub fn diff(sides: [&Dataset; 2], scratch: Scratch) -> Result<Difference> {
     if !difference.is_empty() {
         return Ok(difference);
     }
-    let digests = [sides[0].row_digest(true)?, sides[1].row_digest(true)?];
+    let hashes = |side: usize, batch: &RecordBatch| row_hashes::<true>(batch, &names[side]);
+    let mut digests = [RowDigest::default(); 2];
+    for (side, digest) in digests.iter_mut().enumerate() {
+        difference.changes[side] = for_each_batch(&sides[side], |batch, _| {
+            hashes(side, batch).map(|hashes| *digest += RowDigest::of_hashes(&hashes))
+        })?;
+    }
+    for (side, other) in [(0, 1), (1, 0)] {
+        if sides[side].is_stored_table() && !sides[other].is_stored_table() {
+            difference.changes[side] = Changes::default();
+        }
+    }
     difference.rows = digests.map(|digest| digest.rows);
     if digests[0] == digests[1] {
         return Ok(difference);
@@ -120,7 +118,7 @@ pub fn diff(sides: [&Dataset; 2], scratch: Scratch) -> Result<Difference> {
     let mut sorter = Sorter::new(options, scratch, &resources)?;
     for (side, dataset) in sides.iter().enumerate() {
         for_each_batch(dataset, |batch, first| {
-            row_hashes(batch)?.into_iter().zip(first..).try_for_each(|(hash, row)| {
+            hashes(side, batch)?.into_iter().zip(first..).try_for_each(|(hash, row)| {
                 sorter.push(
                     0,
                     Record::new(&hash.to_be_bytes(), &(2 * row + side as u64).to_be_bytes()),
@@ -139,23 +137,48 @@ pub fn diff(sides: [&Dataset; 2], scratch: Scratch) -> Result<Difference> {
             })?;
         }
     }
-    match difference.is_empty() {
+    match difference.unmatched == [0, 0] {
         true => Err(Error::conflict("an input changed while it was compared")),
         false => Ok(difference),
     }
 }
 
-/// Gives `each` every batch, and the number of the rows before it.
+/// What each side's columns are matched by. Letter case counts only where it tells two apart, and
+/// columns of one name are matched in their order.
+fn column_names(sides: &[Dataset; 2]) -> Result<[Vec<String>; 2]> {
+    let schemas = [sides[0].schema(true)?, sides[1].schema(true)?];
+    let names =
+        schemas.each_ref().map(|it| Vec::from_iter(it.fields().iter().map(|field| field.name())));
+    let mut alike = BTreeSet::new();
+    for side in &names {
+        let mut seen = BTreeSet::new();
+        alike.extend(
+            side.iter().map(|name| name.to_lowercase()).filter(|name| !seen.insert(name.clone())),
+        );
+    }
+    Ok(names.map(|side| {
+        let key = |(place, &name): (usize, &&String)| match name.to_lowercase() {
+            lower if !alike.contains(&lower) => lower,
+            _ => match side[..place].iter().filter(|&&other| other == name).count() {
+                0 => name.clone(),
+                earlier => format!("{name} ({})", earlier + 1),
+            },
+        };
+        side.iter().enumerate().map(key).collect()
+    }))
+}
+
+/// Gives `each` every batch and the number of the rows before it, and returns the changed values.
 fn for_each_batch(
     dataset: &Dataset,
     mut each: impl FnMut(&RecordBatch, u64) -> Result<()>,
-) -> Result<()> {
+) -> Result<Changes> {
     let mut before = 0;
     let scanned = dataset.scan_batches(true, |_, batch| {
         let Some(batch) = batch else { return Ok(()) };
         each(&batch, before).map(|()| before += batch.num_rows() as u64)
     });
-    scanned.map(drop)
+    scanned.map(|summary| summary.changes)
 }
 
 /// Counts the rows that the other side lacks, and gives the first of them on each side. A record is a

@@ -9,6 +9,7 @@
 //! # Ok::<(), seqmill::Error>(())
 //! ```
 
+mod batched;
 mod cluster;
 mod describe;
 #[cfg(feature = "parquet")]
@@ -18,22 +19,24 @@ mod guess;
 mod print;
 mod sources;
 mod stats;
+mod survey;
 mod verify;
 
 use std::path::PathBuf;
 
 use seqmill_core::{Changes, Result};
 pub use seqmill_dataset::Selection;
-use seqmill_dataset::{Dataset, Purpose, ReadOptions, Scanned};
+use seqmill_dataset::{Dataset, ReadOptions, Summary};
 
 pub use describe::header_json;
 #[doc(hidden)]
 pub use describe::safe_json;
 #[cfg(feature = "parquet")]
-pub use diff::{Difference, diff, open_sides};
+pub use diff::{Difference, diff};
 pub use digest::Digest;
 pub use print::{Style, View};
 pub use stats::{KeyOrdering, Sizes, Stats};
+pub use survey::{Surveyed, survey};
 pub use verify::Finding;
 
 use crate::Settings;
@@ -49,8 +52,7 @@ pub struct Dump {
 impl Dump {
     /// Lists the inputs, which may be files, folders, globs or `-`.
     pub fn new(inputs: &[PathBuf], selection: Selection, settings: &Settings) -> Result<Self> {
-        let options =
-            ReadOptions { purpose: Purpose::Inspection, selection, ..settings.read_options() };
+        let options = ReadOptions { hadoop_lines: true, selection, ..settings.read_options() };
         Ok(Self::of(Dataset::open(inputs, options, &settings.storage, &settings.resources)?))
     }
 
@@ -72,14 +74,14 @@ impl Dump {
     /// The number of records, each of which is read and checked. If they are decoded as batches, it is
     /// the number of their rows.
     pub fn count(&mut self) -> Result<u64> {
-        if self.dataset.holds_batches() {
+        if batched::holds_batches(&self.dataset) {
             return self.print(Style::default(), std::io::sink());
         }
         let scanned = self.dataset.count()?;
         Ok(self.note(scanned))
     }
 
-    fn note(&mut self, scanned: Scanned) -> u64 {
+    fn note(&mut self, scanned: Summary) -> u64 {
         self.losses += scanned.losses;
         self.changes.merge(&scanned.changes);
         scanned.records

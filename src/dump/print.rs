@@ -3,12 +3,14 @@ use std::sync::Arc;
 
 use seqmill_core::{Error, Printable, Record, Result};
 use seqmill_dataset::{
-    Dataset, Failure, Format, Item, LineFormatter, LineStyle, PrintedLines, Source, Step,
+    Dataset, Failure, Item, JsonStyle, LineFormatter, LineStyle, PrintedLines, RowDecoder, Source,
+    Step,
 };
-use seqmill_schema::{Side, Type};
+use seqmill_schema::{Members, PairDecoder, RowStyle, Side, TextRow, Type};
 use seqmill_writable::java::print_hex;
 
 use super::Dump;
+use super::batched::{holds_batches, scan_batched_rows};
 use super::sources::Labelled;
 
 /// What a record's line holds.
@@ -35,6 +37,58 @@ pub struct Style {
     pub format: View,
     /// Whether to escape control characters other than tabs, as a terminal needs.
     pub escapes: bool,
+}
+
+/// Columns with tabs between them.
+struct Tabbed {
+    /// The only side of a pair to print, as its bare payload.
+    side: Option<usize>,
+    escapes: bool,
+}
+
+impl Tabbed {
+    #[inline]
+    fn print(
+        &self,
+        out: &mut Vec<u8>,
+        is_table: bool,
+        print: impl FnOnce(&mut TextRow<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (start, style) =
+            (out.len(), self.side.map_or(RowStyle::Display, |_| RowStyle::Payload));
+        print(&mut TextRow::new(out, b"\t", style, is_table))?;
+        if self.escapes {
+            let line = out.split_off(start);
+            let fields =
+                line.split(|&byte| byte == b'\t').map(|field| Printable::new(field).to_string());
+            out.extend_from_slice(fields.collect::<Vec<_>>().join("\t").as_bytes());
+        }
+        Ok(())
+    }
+}
+
+impl LineStyle for Tabbed {
+    fn choose(&self, decoder: &mut RowDecoder) {
+        self.side.into_iter().for_each(|side| decoder.keep_side(side));
+    }
+
+    fn print_pair(&self, pairs: &PairDecoder, record: Record<'_>, out: &mut Vec<u8>) -> Result<()> {
+        self.print(out, false, |row| match self.side {
+            Some(side) => pairs.print(side, [record.key, record.value][side], row),
+            None => {
+                pairs.print(0, record.key, row).and_then(|()| pairs.print(1, record.value, row))
+            }
+        })
+    }
+
+    fn print_row(
+        &self,
+        of: &RowDecoder,
+        columns: &mut Members<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.print(out, !of.is_pairs(), |row| columns(row))
+    }
 }
 
 /// Makes the lines of one file's records.
@@ -70,39 +124,43 @@ pub(super) fn printers(
 ) -> Result<impl Fn(&Source) -> Result<Printer> + Send + Sync + use<>> {
     let decoding = &dataset.options().decoding;
     let has_columns = decoding.has_table() || decoding.columns.is_some();
-    let has_partitions = has_columns
-        || !matches!(dataset.format(), Format::Seq | Format::Text | Format::Json | Format::Segment);
-    let decoders = dataset.row_decoders(has_partitions && style.format != View::Hex)?;
+    let decoders = dataset
+        .row_decoders((has_columns || dataset.format().is_rows()) && style.format != View::Hex)?;
     Ok(move |source: &Source| {
-        let line = match style.format {
+        let tabbed = |side| Arc::new(Tabbed { side, escapes: style.escapes });
+        let line: Arc<dyn LineStyle> = match style.format {
             View::Hex => return source.require_records().map(|()| Printer::Hex),
-            View::Text if source.format == Format::Text && !has_columns => LineStyle::Value,
-            View::Text => LineStyle::Display,
-            View::Json => LineStyle::Json,
-            View::Keys => LineStyle::Key,
-            View::Values => LineStyle::Value,
+            View::Json => Arc::new(JsonStyle),
+            View::Text if !is_line(source) || has_columns => tabbed(None),
+            View::Keys => tabbed(Some(0)),
+            View::Text | View::Values => tabbed(Some(1)),
         };
-        Ok(Printer::Typed(LineFormatter::new(decoders(source)?, line, style.escapes).into()))
+        Ok(Printer::Typed(LineFormatter::new(decoders(source)?, line).into()))
     })
+}
+
+/// Whether a file's records are its lines.
+pub(super) fn is_line(source: &Source) -> bool {
+    source.format.is_lines() && !source.format.is_rows()
 }
 
 impl Dump {
     /// Writes a line for each record, and counts them. A text file's line is printed without its
     /// offset. No buffering is needed around `out`.
     pub fn print(&mut self, style: Style, mut out: impl Write) -> Result<u64> {
-        let chooses_columns = self.dataset.options().decoding.columns.is_some();
-        let dataset =
-            if chooses_columns { self.dataset.with_fixed_columns()? } else { self.dataset.clone() };
+        let dataset = self.dataset.with_joined_columns()?;
         let (printers, has_offsets) =
             (printers(&dataset, style)?, dataset.options().selection.with_offsets);
-        if dataset.holds_batches() && style.format != View::Hex {
+        if holds_batches(&dataset) && style.format != View::Hex {
             let (printers, mut out) = (Arc::new(printers), BufWriter::new(out));
             let write = |line: &[u8]| Ok(out.write_all(line)?);
             let scanned = match has_offsets {
-                true => {
-                    dataset.scan_batched_rows(move |source| label(source, style, &*printers), write)
-                }
-                false => dataset.scan_batched_rows(move |source| printers(source), write),
+                true => scan_batched_rows(
+                    &dataset,
+                    move |source| label(source, style, &*printers),
+                    write,
+                ),
+                false => scan_batched_rows(&dataset, move |source| printers(source), write),
             }?;
             out.flush()?;
             return Ok(self.note(scanned));
@@ -162,7 +220,7 @@ fn label(
     style: Style,
     printers: &impl Fn(&Source) -> Result<Printer>,
 ) -> Result<Labelled> {
-    if !matches!(source.format, Format::Seq | Format::Text) {
+    if source.format.is_rows() {
         return Err(Error::usage(format_args!("the rows of {} have no offsets", source.format)));
     }
     Ok(Labelled::new(printers(source)?, source, style))

@@ -5,7 +5,7 @@ use std::io::Write;
 use seqmill_core::{Printable, Record};
 use seqmill_dataset::{Failure, Item, PrintedLines, Source, Step};
 
-use super::print::Printer;
+use super::print::{Printer, is_line};
 use super::{Style, View, safe_json};
 
 /// Prints records whose keys end in their offsets, as [`Selection::with_offsets`](super::Selection) gives them.
@@ -20,8 +20,7 @@ pub(super) struct Labelled {
 
 impl Labelled {
     pub fn new(printer: Printer, source: &Source, style: Style) -> Self {
-        let (is_json, is_key) =
-            (style.format == View::Json, source.format == seqmill_dataset::Format::Text);
+        let (is_json, is_key) = (style.format == View::Json, is_line(source));
         let label = match is_json {
             true => {
                 format!(r#"{{"_file":{},"_offset":"#, safe_json(&source.path.to_string_lossy()))

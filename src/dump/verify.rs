@@ -89,18 +89,23 @@ impl Dump {
 
     fn read_through(&self, file: &DataFile) -> Result<Verdict> {
         let (dataset, decoding) = (&self.dataset, &self.dataset.options().decoding);
+        let protection = || {
+            file.format
+                .protection(&dataset.input(file))
+                .map_err(|error| error.in_file(&file.info.path))
+        };
         // A pipe can be opened only once.
-        let early = (file.info.is_stream && !file.is_blank).then(|| dataset.protection(file));
+        let early = (file.info.is_stream && !file.is_blank).then(protection);
         let mut alone = Self::of(dataset.with_files([file.clone()]));
-        let records = match decoding.has_types() || decoding.has_table() {
+        let records = match decoding.has_types()
+            || decoding.has_table()
+            || !file.format.has_fixed_columns()
+        {
             true => alone.print(Style::default(), io::sink())?,
             false => alone.count()?,
         };
-        let protection = if file.is_blank {
-            Protection::None
-        } else {
-            early.unwrap_or_else(|| dataset.protection(file))?
-        };
+        let protection =
+            if file.is_blank { Protection::None } else { early.unwrap_or_else(protection)? };
         Ok(Verdict { records, protection })
     }
 }

@@ -102,7 +102,6 @@ pub(super) fn adopt_files(
     entry.units.extend(partitions.into_values().map(|parts| Receipt {
         table: name.to_owned(),
         parts,
-        has_values: true,
         ..Receipt::default()
     }));
 

@@ -43,8 +43,6 @@ pub(super) struct Intent {
     pub keeps_staged: bool,
     /// The entry's new `source` and `ddl`.
     pub declaration: Option<(String, String)>,
-    /// JSON whose keys name no column reads as nulls without any error.
-    pub needs_values: bool,
     /// What went wrong in this run.
     pub failures: Vec<String>,
     /// What is wrong with the lake itself, which each run finds anew.
@@ -126,8 +124,7 @@ impl TablePlan {
             self.refuse_shrinking(entry);
         }
         let has_failed = self.intent.changes.values().any(|change| change.has_failed);
-        let is_blocked =
-            self.refuse_only_nulls(entry) || (self.intent.all_or_nothing && has_failed);
+        let is_blocked = self.intent.all_or_nothing && has_failed;
         let (doomed, intent) = (self.prune(entry), &mut self.intent);
         let mut leaving: HashSet<_> =
             take(&mut intent.dropped).into_iter().chain(take(&mut intent.pruned)).collect();
@@ -175,27 +172,6 @@ impl TablePlan {
             Some(paths.map(|it| it.to_string_lossy().into()).collect());
         let doomed = live.iter().map(|path| stock.retire(entry, path, Retirement::Replaced));
         doomed.chain(retired.iter().cloned()).collect()
-    }
-
-    /// Fails the table if it would hold rows and no value, and says whether it did.
-    fn refuse_only_nulls(&mut self, entry: &TableEntry) -> bool {
-        let Intent { changes, needs_values, failures, .. } = &mut self.intent;
-        if !*needs_values || !failures.is_empty() || (self.was_complete && changes.is_empty()) {
-            return false;
-        }
-        let leaving: HashSet<_> = changes.values().flat_map(|change| &change.leaving).collect();
-        let kept = entry.units.iter().enumerate().filter(|(index, _)| !leaving.contains(index));
-        let arriving = changes.values().flat_map(|it| &it.arriving).map(|&at| &entry.staged[at]);
-        let after: Vec<_> = kept.map(|(_, receipt)| receipt).chain(arriving).collect();
-        if after.iter().any(|it| it.has_values) || after.iter().all(|it| it.rows() == 0) {
-            return false;
-        }
-        let error = Error::invalid("every value is null")
-            .in_file(&self.root)
-            .with_hint("the DDL's columns must be named as the keys in the JSON are")
-            .with_remedy("hive_nulls", "accepts the table, as Hive does");
-        failures.push(format!("{error:#}"));
-        true
     }
 
     /// Staged receipts that neither arrive nor wait are of no more use, and their files are retired too.

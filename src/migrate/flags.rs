@@ -98,6 +98,7 @@ impl Flags {
         let mut options = ReadOptions {
             decoding: Decoding {
                 table: Some(table),
+                is_tables_own: true,
                 hive_nulls: self.is_on(HIVE_NULLS),
                 time_zone: self.text(TIME_ZONE).map(String::from),
                 ..Decoding::default()

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path};
 
 use seqmill_core::{Error, Printable, Result};
-use seqmill_dataset::RowDigest;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
+
+use crate::row_digest::RowDigest;
 
 use super::flags::Flags;
 use super::reading::Reading;
@@ -70,8 +71,6 @@ pub(super) struct Receipt {
     pub parts: Vec<Part>,
     pub changed_values: BTreeMap<String, u64>,
     pub losses: Vec<String>,
-    /// Whether any value is not null.
-    pub has_values: bool,
 }
 
 /// A receipt that is not yet in the manifest.

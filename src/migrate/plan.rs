@@ -185,7 +185,6 @@ impl Plan {
             let bytes = units.iter().flat_map(|unit| &unit.sources).map(|it| it.length).sum();
             let report = take(&mut plan.intent.report).with_contents(entry);
             plan.intent.report = TableReport { planned: Some((units.len(), bytes)), ..report };
-            plan.intent.needs_values &= units.is_empty();
             // Only of a partition that needs no more work is it known how many rows it would have.
             for unit in &units {
                 plan.intent.changes.entry(unit.partition.clone()).or_default().may_lose_rows =

@@ -10,6 +10,7 @@ use seqmill_storage::Storage;
 use twox_hash::XxHash3_128;
 
 use super::manifest::Part;
+use crate::row_digest::RowDigest;
 
 pub(super) fn hash_of(path: &Path, storage: &Storage) -> Result<String> {
     let mut file = BufReader::with_capacity(128 * KIB, storage.open(path)?);
@@ -52,7 +53,7 @@ pub(super) fn has_schema(file: &Dataset, schema: &Schema) -> Result<bool> {
 /// Reads all of a file, and describes it as a part with no path yet.
 pub(super) fn describe(path: &Path, storage: &Storage, resources: &Resources) -> Result<Part> {
     let file = open(path, storage, resources)?;
-    let (digest, info) = (file.row_digest(false)?, &file.files()[0].info);
+    let (digest, info) = (RowDigest::of_dataset(&file)?, &file.files()[0].info);
     Ok(Part {
         path: String::new(),
         size: info.length,

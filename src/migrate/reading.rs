@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use seqmill_arrow::{Schema, SchemaRef};
 use seqmill_core::Result;
-use seqmill_dataset::{Format, TimestampUnit};
+use seqmill_dataset::{Format, Holds, TimestampUnit};
 use seqmill_hive::{DecodeOptions, Table};
 use serde::{Deserialize, Serialize};
 
@@ -101,13 +101,13 @@ impl Recipe {
     fn decoding(&self, format: Format) -> Option<(Table, DecodeOptions)> {
         let options = DecodeOptions {
             time_zone: self.flags.text(flags::TIME_ZONE).map(String::from),
-            columnar: format == Format::RcFile,
+            columnar: format.about().holds == Holds::TableRows,
             ..DecodeOptions::default()
         };
-        match format {
-            Format::Parquet | Format::Arrow => None,
-            Format::Text => Some((self.table.clone().in_text(), options)),
-            _ => Some((self.table.clone(), options)),
+        match format.about().holds {
+            Holds::TypedRows | Holds::SpelledRows => None,
+            Holds::Lines => Some((self.table.clone().in_text(), options)),
+            Holds::Records | Holds::TableRows => Some((self.table.clone(), options)),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use seqmill_arrow::{RecordBatch, SchemaRef};
 use seqmill_core::{Changes, Error, Resources, Result};
-use seqmill_dataset::{DataFile, Dataset, Format, ReadOptions, RowDigest};
+use seqmill_dataset::{DataFile, Dataset, Format, ReadOptions};
 use seqmill_seqfile::SalvageOptions;
 use seqmill_storage::{Scratch, Storage};
 
@@ -14,6 +14,7 @@ use super::coverage::Piece;
 use super::manifest::{Source, as_text};
 use super::reading::Recipe;
 use crate::Settings;
+use crate::row_digest::RowDigest;
 
 /// So many files are listed at a time, which bounds the memory that small ones take.
 const FILES_AT_ONCE: usize = 1024;
@@ -50,8 +51,6 @@ pub(super) struct Scan {
     pub digest: RowDigest,
     pub changes: Changes,
     pub losses: Vec<String>,
-    /// Whether any value is not null.
-    pub has_values: bool,
 }
 
 impl<'a> SourceReader<'a> {
@@ -92,7 +91,7 @@ impl<'a> SourceReader<'a> {
                 let batch = RecordBatch::try_new(self.schema.clone(), batch.into_parts().1);
                 let batch = batch.map_err(Error::invalid)?;
                 scan.digest += RowDigest::of(&batch)?;
-                scan.has_values |= batch.columns().iter().any(|it| it.null_count() < it.len());
+
                 each(&batch)
             })?;
             scan.changes.merge(&summary.changes);

@@ -10,7 +10,7 @@ use seqmill_hive::{Ddl, TableName};
 
 use super::audit::{Audit, advise_mending, incomplete};
 use super::commit::{Intent, TablePlan};
-use super::flags::{Flags, HIVE_NULLS, TIMESTAMP_UNIT};
+use super::flags::{Flags, TIMESTAMP_UNIT};
 use super::folders::{is_same_folder, real_path};
 use super::judge::Judge;
 use super::lake::Place;
@@ -118,7 +118,6 @@ impl TablePlanner<'_> {
             intent.declare(entry);
         }
         entry.database = declared.database().map(String::from).or(entry.database.take());
-        intent.needs_values = recipe.table.is_json() && !recipe.flags.is_on(HIVE_NULLS);
         Ok(TablePlan::new(audit, intent, root, entry))
     }
 

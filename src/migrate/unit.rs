@@ -8,7 +8,7 @@ use std::slice;
 use seqmill_core::{Error, ErrorKind, MIB, Resources, Result};
 use seqmill_dataset::{Contents, FilePlan, Output};
 use seqmill_job::Task;
-use seqmill_storage::{ListOptions, OutputOptions, Storage};
+use seqmill_storage::{OutputOptions, Storage};
 use serde::{Deserialize, Serialize};
 
 use super::flags::Flags;
@@ -161,11 +161,12 @@ impl<'a> Attempt<'a> {
         let scratch = task.scratch().create_folder()?;
         let local = Storage::default().with_cancel(resources.cancel.clone());
         let folder = scratch.path().join("parts");
-        let mut scan = self.write(sources, salvages, &folder, &local)?;
+        let (mut scan, written) = self.write(sources, salvages, &folder, &local)?;
 
-        let (written, mut parts) = (local.list(&[folder], &ListOptions::default())?, Vec::new());
+        let (written, mut parts) =
+            (Vec::from_iter(written.iter().map(|it| folder.join(it.name()))), Vec::new());
         for (number, file) in written.iter().enumerate() {
-            let part = proof::describe(&file.path, &local, resources)?;
+            let part = proof::describe(file, &local, resources)?;
             let name = part_name(sources, part.hash.as_deref().unwrap_or_default(), number);
             let path = Path::new(&unit.partition).join(name).to_string_lossy().into_owned();
             parts.push(Part { path, version: None, ..part });
@@ -179,7 +180,6 @@ impl<'a> Attempt<'a> {
             parts,
             changed_values: scan.changes.iter().map(|(name, it)| (name.to_owned(), it)).collect(),
             losses: scan.losses,
-            has_values: scan.has_values,
         };
         if !receipt.holds(scan.digest) {
             let (partition, read, held) = (&unit.partition, scan.digest.rows, receipt.rows());
@@ -194,7 +194,7 @@ impl<'a> Attempt<'a> {
         lake.write_receipt(&loose)?;
         for (file, part) in written.iter().zip(&loose.receipt.parts) {
             let to = lake.folder(&unit.table, place).join(&part.path);
-            task.storage().copy_file(&local, &file.path, &to, &OutputOptions::replacing())?;
+            task.storage().copy_file(&local, file, &to, &OutputOptions::replacing())?;
         }
         for part in &mut loose.receipt.parts {
             let status = lake.storage.status(&lake.folder(&unit.table, place).join(&part.path))?;
@@ -214,7 +214,7 @@ impl<'a> Attempt<'a> {
         salvages: bool,
         folder: &Path,
         storage: &Storage,
-    ) -> Result<Scan> {
+    ) -> Result<(Scan, Vec<seqmill_dataset::Receipt>)> {
         let options = self.recipe.flags.write_options(folder, self.migrator.settings)?;
         let resources =
             self.resources.with_memory(self.migrator.unit_memory() - self.resources.memory);
@@ -223,7 +223,6 @@ impl<'a> Attempt<'a> {
         let mut output = Output::stage(folder, plan, Vec::new(), storage, &resources)?;
         let salvage = salvages.then(|| self.task.scratch());
         let scan = self.reader.scan(sources, salvage, |batch| output.write_rows(batch))?;
-        output.commit()?;
-        Ok(scan)
+        Ok((scan, output.commit()?))
     }
 }

@@ -80,7 +80,7 @@ pub fn pack(
         let mut out =
             stage(&storage, output, tree.files(), options, settings, &settings.resources)?;
         settings.progress.start_reading("packing", &storage, tree.files());
-        tree.pack(&storage, &mut members, &mut out)?;
+        tree.pack(&storage, &mut members, &mut *out)?;
         out.commit()?;
     } else {
         let length = status.filter(|status| status.kind == Kind::File).map(|status| status.length);
@@ -93,15 +93,17 @@ pub fn pack(
 
 impl PackOptions {
     fn format(&self, output: &Path) -> Result<Format> {
-        match Format::for_output(output, None)? {
-            None | Some(Format::Seq) if !self.map_file => Ok(Format::Seq),
-            None | Some(Format::MapFile) => Ok(Format::MapFile),
+        let named = Format::for_output(output, None)?;
+        let made = if self.map_file {
+            Format::MapFile
+        } else {
+            named.filter(|it| it.is_records()).unwrap_or(Format::Seq)
+        };
+        match named.filter(|&named| named != made) {
+            None => Ok(made),
             Some(named) => {
-                let made = if self.map_file { Format::MapFile } else { Format::Seq };
-                Err(Error::usage(format_args!(
-                    "the extension means {named}, but this pack is {made}"
-                ))
-                .in_file(output))
+                let message = format!("the extension means {named}, but this pack is {made}");
+                Err(Error::usage(message).in_file(output))
             }
         }
     }
@@ -148,9 +150,9 @@ fn pack_tar(
         let mut sorter =
             Sorter::new(sorting, settings.scratch(output), &resources.with_memory(memory / 2))?;
         tar::pack(archive, members, &mut |record: Record| sorter.push(0, record))?;
-        copy(&mut sorter.finish()?.merge(0)?, &mut out)?;
+        copy(&mut sorter.finish()?.merge(0)?, &mut *out)?;
     } else {
-        tar::pack(archive, members, &mut out)?;
+        tar::pack(archive, members, &mut *out)?;
     }
-    out.commit()
+    out.commit().map(drop)
 }

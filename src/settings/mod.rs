@@ -92,7 +92,7 @@ impl Default for Settings {
     fn default() -> Self {
         let job = JobSettings::default();
         Self {
-            output_separator: job.output_separator().to_vec(),
+            output_separator: job.write.text_separator,
             resources: job.resources,
             storage: job.storage,
             progress: job.progress,
@@ -129,7 +129,7 @@ impl From<&Settings> for JobSettings {
             storage: settings.storage.clone(),
             progress: settings.progress.clone(),
             read: settings.read_options(),
-            // Text is the format that keeps the separator. Each part sets its own format and path.
+            // Each part sets its own format and path.
             write: settings.write_options(Path::new("-"), Format::Text),
             plan: settings.plan.clone(),
             key_value_separator: settings.key_value_separator,
@@ -199,7 +199,7 @@ impl Settings {
         WriteOptions {
             format,
             compression: self.compression.clone(),
-            separator: (format == Format::Text).then(|| self.output_separator.clone()),
+            text_separator: self.output_separator.clone(),
             allow_separators: self.allow_separators,
             index_interval: self.index_interval,
             crc: self.crc,

@@ -16,6 +16,7 @@
 
 mod stored_values;
 
+use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
 use seqmill_core::{Classes, Error, Record, RecordSink, Result};
@@ -66,13 +67,9 @@ impl Sort {
         }
         let dataset = settings.open_input(&self.inputs, self.from)?;
         dataset.require_no_partitions("a sorted output")?;
-        let mut job = match dataset.format() {
-            Format::Text => self.lines(&dataset, destination, to.unwrap_or(Format::Text))?,
-            // As in a conversion, keys and values have no row of names.
-            _ if self.to.is_none() && to == Some(Format::Tsv) => {
-                self.records(&dataset, destination, Format::Text, settings)?
-            }
-            _ => self.records(&dataset, destination, to.unwrap_or(Format::Seq), settings)?,
+        let mut job = match dataset.format() == Format::Text {
+            true => self.lines(&dataset, destination, to.unwrap_or(Format::Text))?,
+            false => self.records(&dataset, destination, to.unwrap_or(Format::Seq), settings)?,
         };
         job.partitioning = Partitioning::Ranges { save_to: None };
         Ok(job)
@@ -86,14 +83,23 @@ impl Sort {
         if self.key_as.is_some() || (!self.metadata.is_empty() && !to.is_records()) {
             return Err(Error::usage("lines of text have neither typed keys nor metadata"));
         }
-        // Any plain line is a row of TSV.
-        let is_so_already = |file: &DataFile| match Format::from_path(&file.info.path) {
-            None | Some(Format::Text) => to == Format::Tsv,
-            named => named == Some(to),
-        };
-        let holds_rows = |file: &DataFile| {
-            Format::from_path(&file.info.path).filter(|it| matches!(it, Format::Json | Format::Csv))
-        };
+        let is_so_already = |file: &DataFile| Format::from_path(&file.info.path) == Some(to);
+        for file in dataset.files().iter().filter(|file| self.from.is_none() && !file.is_blank) {
+            let Some(named) = Format::from_path(&file.info.path).filter(|it| it.is_rows()) else {
+                continue;
+            };
+            if named.has_fixed_columns()
+                || !to.is_lines()
+                || !has_object_on_first_line(dataset, file)?
+            {
+                return Err(Error::usage(format_args!(
+                    "the input may be lines, or rows of {named}"
+                ))
+                .in_file(&file.info.path)
+                .with_hint("`seqmill convert` makes a SequenceFile of its rows")
+                .with_remedy("input_format=text", "sorts its lines"));
+            }
+        }
         let stays = to == Format::Text || dataset.files().iter().all(is_so_already);
         let records = RecordType::of::<Text, ()>();
         let mut job = match to.is_lines() {
@@ -105,16 +111,6 @@ impl Sort {
                 .in_file(&self.output)
                 .with_remedy("to=text", "writes the lines as they are")
                 .with_remedy(format_args!("to={}", to.name()), "makes each line a key"));
-            }
-            _ if self.from.is_none()
-                && let Some(named) = dataset.files().iter().find_map(holds_rows) =>
-            {
-                return Err(Error::usage(format_args!(
-                    "the input may be lines, or rows of {named}"
-                ))
-                .in_file(&self.inputs[0])
-                .with_remedy(format_args!("input_format={}", named.name()), "sorts rows by key")
-                .with_remedy("input_format=text", "makes each line a key"));
             }
             _ => {
                 let output = FileOutput { metadata: self.metadata.clone(), ..FileOutput::new(to) };
@@ -133,14 +129,14 @@ impl Sort {
         to: Format,
         settings: &Settings,
     ) -> Result<RawJob> {
-        let first = dataset.files().iter().find(|file| !file.is_blank);
-        let first = first.ok_or_else(|| Error::invalid("there is no file to sort"))?;
+        let first =
+            dataset.first_file().ok_or_else(|| Error::invalid("there is no file to sort"))?;
         let in_first = |error: Error| error.in_file(&first.info.path);
         let classes =
             dataset.input_format().classes(&first.info, dataset.storage(), dataset.resources())?;
         let compression = match first.format {
-            Format::Seq => dataset.header(first)?.compression().map_err(in_first)?,
-            _ if to.is_records() => Compression::default(),
+            seq if seq == Format::Seq => dataset.header(first)?.compression().map_err(in_first)?,
+            other if to.is_records() || !other.is_rows() => Compression::default(),
             other => {
                 return Err(in_first(Error::usage(format_args!(
                     "sorting {other} would lose the names of its columns"
@@ -186,7 +182,7 @@ impl Sort {
 
     fn joined_metadata(&self, dataset: &Dataset, to: Format) -> Result<Metadata> {
         let mut told = self.metadata.clone();
-        if dataset.format() != Format::Seq {
+        if !dataset.format().is_records() {
             return Ok(told);
         }
         if !to.is_records() {
@@ -230,4 +226,13 @@ impl RawMapper for LineAsKey {
     fn run(&self, input: &mut MapInput<'_>, out: &mut dyn RecordSink, _: &Task) -> Result<()> {
         input.for_each(|line| out.write(Record::new(line.value, &[])))
     }
+}
+
+/// JSON of an object on each line is the only format of rows whose lines can change places.
+fn has_object_on_first_line(dataset: &Dataset, file: &DataFile) -> Result<bool> {
+    let (mut line, most) = (Vec::new(), dataset.resources().limits.record as u64);
+    if !file.info.is_stream {
+        BufReader::new(dataset.open_bytes(file)?.take(most)).read_until(b'\n', &mut line)?;
+    }
+    Ok(matches!(line.trim_ascii(), [] | [b'{', .., b'}']))
 }

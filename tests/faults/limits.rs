@@ -171,10 +171,11 @@ fn a_bomb_or_an_endless_line_stops_at_the_limit() {
             refuse(&format!("seqmill convert block-{codec} -o out"));
         }
     }
-    let commands = ["sort", "wordcount", "convert --from text", "convert --from json"];
+    let commands = ["sort", "wordcount", "convert --from text"];
     commands
         .iter()
         .for_each(|it| refuse(&format!("tr '\\0' a </dev/zero | seqmill {it} - -o out")));
+    refuse(r#"(printf '{}{"a":"'; tr '\0' a </dev/zero) | seqmill convert --from json - -o out"#);
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn repair_takes_the_lines_of_flumes_open_files_and_no_junk() {
 fn a_name_that_stands_for_a_binary_format_takes_only_that() {
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", "a\n");
-    sandbox.seqmill("cat a.txt -o a.parquet").fails(2, "stands for Parquet");
+    sandbox.seqmill("cat a.txt -o a.parquet").fails(2, "stands for a Parquet file");
     sandbox.seqmill("convert a.txt -o b --to parquet").succeeds();
     sandbox.seqmill("cat b -o b.parquet").succeeds();
     assert_eq!(sandbox.read("b.parquet"), sandbox.read("b"));

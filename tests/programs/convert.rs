@@ -58,13 +58,13 @@ fn a_line_that_does_not_fit_is_named_and_nothing_is_written() {
         (
             "a.tsv",
             "a\t1\n\nb\tx\n",
-            "a.tsv: line 3: value: expected an integer of 32 bits, found 'x'",
+            "a.tsv: value: expected an integer of 32 bits, found 'x' (record 2)",
         ),
-        ("b.tsv", "a 1\n", "line 1: expected a key and a value"),
-        ("c.json", "{\"key\":1,\"value\":1}", "line 1: key: expected a string"),
-        ("d.json", "{\"key\":\"a\",\"value\":1,\"more\":2}", "unknown field `more`"),
+        ("a.txt", "a\t1\n\nb\tx\n", "a.txt: line 3: value: expected an integer"),
+        ("b.tsv", "a 1\n", "line 1: expected 2 fields"),
+        ("d.json", "{\"key\":\"a\",\"value\":1,\"more\":2}", "no column is called 'more'"),
         ("e.json", "{\"value\":1}", "--key-class null"),
-        ("f.json", "[\n", "found an array"),
+        ("f.json", "[\n", "an array is never closed"),
     ] {
         sandbox.write(name, contents);
         sandbox
@@ -97,10 +97,10 @@ fn plain_text_keeps_quotes_and_foreign_bytes() {
 #[test]
 fn a_lone_carriage_return_is_data_unless_it_ends_every_line() {
     let sandbox = Sandbox::new();
+    sandbox.write("in.txt", "k\ta\rb\tc\n");
+    let records = sandbox.json_of("in.txt --key-class text");
+    assert_eq!(records, "{\"key\":\"k\",\"value\":\"a\\rb\\tc\"}\n");
     for name in ["in.tsv", "in.txt"] {
-        sandbox.write(name, "k\ta\rb\tc\n");
-        let records = sandbox.json_of(&format!("{name} --key-class text"));
-        assert_eq!(records, "{\"key\":\"k\",\"value\":\"a\\rb\\tc\"}\n", "{name}");
         sandbox.write(name, "Ada\t36\rÉmile\t-1\r");
         assert_eq!(sandbox.json_of(&format!("{name} --key-class text --value-class int")), AGES);
     }

@@ -79,3 +79,12 @@ fn multiple_outputs_writes_thousands_of_files_with_few_descriptors() {
     let [part] = &sandbox.names("out/s1999")[..] else { panic!("one reducer has each key") };
     assert_eq!(sandbox.text(format!("out/s1999/{part}")), "s1999\t1999,1\ns1999\t3999,1\n");
 }
+
+#[test]
+fn a_new_format_is_converted_compared_and_read_by_a_job() {
+    let (sandbox, ran) = run("new_format", "data/mill.env mill.parquet out");
+    assert_eq!(ran.stdout(), "the same 3 rows\n");
+    let rows = sandbox.seqdump("mill.parquet").succeeds();
+    assert_eq!(rows, "WHEEL\tovershot\nRIVER\tthe Avon, \"upper\"\nMILLER\t\n");
+    assert_eq!(sandbox.text("out/part-r-00000"), "MILLER\t0\nRIVER\t17\nWHEEL\t8\n");
+}

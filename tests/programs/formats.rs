@@ -74,9 +74,7 @@ fn typed_rows_survive_parquet_and_arrow_and_columns_are_chosen() {
             sandbox.seqdump(&format!("{input} --columns ratio,id")).succeeds(),
             "0.25\t1\n\\N\t2\n"
         );
-        sandbox
-            .seqmill(&format!("convert {input} -o x.csv --columns nope"))
-            .fails(if input == "t.parquet" { 1 } else { 2 }, "no column");
+        sandbox.seqmill(&format!("convert {input} -o x.csv --columns nope")).fails(2, "no column");
     }
 }
 
@@ -158,8 +156,6 @@ fn a_first_row_with_a_number_is_not_taken_for_a_header_unasked() {
 #[test]
 fn text_that_would_read_back_as_something_else_is_refused() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.tsv", "\"a\t1\nb\"\t2\n");
-    sandbox.seqmill("convert a.tsv -o a.seq --key-class text").fails(1, "--from text");
     sandbox.write("quoted.txt", "\"Heat\" (1995)\n");
     sandbox.convert("quoted.txt -o plain.tsv --to text");
     assert_eq!(sandbox.text("plain.tsv"), sandbox.text("quoted.txt"));

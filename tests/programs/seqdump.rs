@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use seqmill::codec::Codec;
-use seqmill::dataset::{Dataset, Format, Purpose, ReadOptions};
+use seqmill::dataset::{Dataset, Format, ReadOptions};
 use seqmill::dump::{Dump, Selection, Style};
 use seqmill::seqfile::{Compression, WriteOptions, Writer, classes_of};
 use seqmill::writable::Text;
@@ -147,11 +147,14 @@ fn looks_up_keys_and_ranges_in_a_map_file() {
 }
 
 #[test]
-fn text_is_read_only_when_asked_for() {
+fn text_is_read_only_when_named_or_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.write("lines.txt", "one\r\ntwo\n");
-    sandbox.seqdump("lines.txt").fails(1, "not a SequenceFile but text");
-    assert_eq!(sandbox.seqdump("--input-format text lines.txt").succeeds(), "one\ntwo\n");
+    sandbox.write("lines", "one\r\ntwo\n");
+    sandbox.seqdump("lines").fails(1, "not a SequenceFile but text");
+    for input in ["--input-format text lines", "lines.txt"] {
+        assert_eq!(sandbox.seqdump(input).succeeds(), "one\ntwo\n");
+    }
 }
 
 #[test]
@@ -221,11 +224,8 @@ fn a_sample_is_spread_over_the_input_and_reads_little_of_a_large_one() {
 
     let line = |n: usize| format!("{n:06}{}\n", " ".repeat(9993));
     sandbox.write("large.txt", (0..16_000).map(line).collect::<String>());
-    let options = ReadOptions {
-        format: Some(Format::Text),
-        purpose: Purpose::Inspection,
-        ..ReadOptions::default()
-    };
+    let options =
+        ReadOptions { format: Some(Format::Text), hadoop_lines: true, ..ReadOptions::default() };
     let dataset = Dataset::open(
         &[sandbox.path("large.txt")],
         options,

@@ -199,9 +199,13 @@ fn the_outputs_extension_is_honoured_or_refused() {
     sandbox.seqmill("sort in -o x.xz").fails(2, "does not write .xz");
 
     sandbox.write("in.tsv", "b\t1\na\t2\n");
-    sandbox.seqmill("sort in.tsv -o y.seq").succeeds();
+    sandbox.seqmill("sort in.tsv -o y.seq").fails(2, "rows of TSV");
+    sandbox.seqmill("sort in.tsv -o y.seq --input-format text").succeeds();
     assert_eq!(sandbox.seqdump("--format keys y.seq").succeeds(), "a\t2\nb\t1\n");
-    sandbox.seqmill("sort in.tsv -o y.json").fails(2, "--to text");
+    sandbox.seqmill("sort in.tsv -o y.json --input-format text").fails(2, "--to text");
+    sandbox.seqmill("sort in.tsv -o y.tsv").fails(2, "rows of TSV");
+    sandbox.write("array.json", "[\n{\"a\":2},\n{\"a\":1}\n]\n");
+    sandbox.seqmill("sort array.json -o y.json").fails(2, "rows of JSON");
     sandbox.seqmill("sort x.json -o again.json").succeeds();
     assert_eq!(sandbox.text("again.json"), json);
 }
@@ -221,7 +225,7 @@ fn columnar_files_are_never_taken_for_text() {
     sandbox.write("mixed/b", [0; 4096]);
     sandbox.seqmill("streaming -input mixed -output out").fails(1, "NUL");
     sandbox.seqmill("convert records --to parquet -o mixed/b --overwrite").succeeds();
-    sandbox.seqmill("wordcount mixed/b -o out").fails(1, "not text but Parquet");
+    sandbox.seqmill("wordcount mixed/b -o out").fails(1, "not text but a Parquet file");
     assert_eq!(sandbox.names("."), ["mixed", "rc", "records"]);
 }
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use seqmill_core::{Record, RecordSource, Result};
-use seqmill_dataset::{Dataset, Format};
+use seqmill_dataset::{Dataset, Format, guarded};
 use seqmill_split::{Chunk, InputFormat, KeyValueFormat, SequenceFileFormat};
 use seqmill_storage::FileInfo;
 
@@ -50,14 +50,14 @@ impl Input {
 
     /// Lines of text: an `i64` offset and a [`Text`](seqmill_writable::Text).
     pub fn text(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
-        Self::configured(paths, |settings| Arc::new(settings.read.text.clone()))
+        Self::configured(paths, |settings| Arc::new(guarded(&settings.read.text)))
     }
 
     /// Lines cut into a `Text` key and a `Text` value, at the first tab unless the settings differ.
     pub fn key_values(paths: impl IntoIterator<Item: Into<PathBuf>>) -> Self {
         Self::configured(paths, |settings| {
             let separator = settings.key_value_separator;
-            Arc::new(KeyValueFormat { text: settings.read.text.clone(), separator })
+            Arc::new(KeyValueFormat { text: guarded(&settings.read.text), separator })
         })
     }
 

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seqmill_core::{Resources, Result};
-use seqmill_dataset::{Dataset, Format, Progress, Purpose, ReadOptions, WriteOptions};
+use seqmill_dataset::{Dataset, Format, Progress, ReadOptions, WriteOptions};
 use seqmill_spill::SortOptions;
 use seqmill_split::PlanOptions;
 use seqmill_storage::{Scratch, Storage};
@@ -81,19 +81,14 @@ impl From<&JobSettings> for JobSettings {
 impl JobSettings {
     /// Opens a job's input. Without a `format`, files that declare none are lines of text.
     pub fn open_input(&self, inputs: &[PathBuf], format: Option<Format>) -> Result<Dataset> {
-        let options = ReadOptions { format, purpose: Purpose::Lines, ..self.read.clone() };
-        let dataset = Dataset::open(inputs, options, &self.storage, &self.resources)?;
+        let options = ReadOptions { format, ..self.read.clone() };
+        let dataset = Dataset::open(inputs, options, &self.storage, &self.resources)?.as_lines();
         // No task reads an empty part, whose sidecar may show that it once had bytes.
         for file in dataset.files().iter().filter(|file| file.is_blank && !file.info.lacks_sidecar)
         {
             dataset.storage().open(&file.info.path)?;
         }
         Ok(dataset)
-    }
-
-    /// What goes between key and value in text output.
-    pub fn output_separator(&self) -> &[u8] {
-        self.write.separator.as_deref().unwrap_or(b"\t")
     }
 
     /// Where the temporary files of `output` go.
@@ -103,7 +98,6 @@ impl JobSettings {
     }
 
     pub(crate) fn write_options(&self, output: &Path, format: Format) -> WriteOptions {
-        let separator = (format == Format::Text).then(|| self.output_separator().to_vec());
-        WriteOptions { format, separator, scratch: self.scratch(output), ..self.write.clone() }
+        WriteOptions { format, scratch: self.scratch(output), ..self.write.clone() }
     }
 }

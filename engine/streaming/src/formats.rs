@@ -158,8 +158,8 @@ impl Output {
             compression.codec = Some(compression.codec_for_text_file(path)?);
         }
         let format: Arc<dyn OutputFormat> = match told {
-            Format::Text if is_printed => Arc::new(TextOutput::verbatim()),
-            Format::Text => Arc::new(TextOutput),
+            _ if told == Format::Text && is_printed => Arc::new(TextOutput::verbatim()),
+            _ if told == Format::Text => Arc::new(TextOutput),
             _ => Arc::new(FileOutput { compression: Compression::None, ..FileOutput::new(told) }),
         };
         Ok(Self { format, lazy })

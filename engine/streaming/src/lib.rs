@@ -78,7 +78,8 @@ impl Streaming {
         let last_pipe =
             reducer.command().map(|_| &options.reduce).or(mapper.command().map(|_| &options.map));
         let is_printed = last_pipe.is_some_and(|pipe| {
-            pipe.output == Protocol::Text && pipe.output_separator == settings.output_separator()
+            pipe.output == Protocol::Text
+                && pipe.output_separator == settings.write.pair_separator()
         });
         let mapper_prints_lines = mapper.command().is_some()
             && matches!(options.map.output, Protocol::Text | Protocol::KeyOnlyText);

@@ -27,6 +27,6 @@ pub use builder::ColumnBuilder;
 pub use plain::{plain_field, wider_field};
 pub use retype::retype;
 pub use timestamp::{TimestampUnit, TooFine};
-pub use types::{counts_nanoseconds, field, shape_of};
+pub use types::{counts_nanoseconds, field, is_json, shape_of};
 pub use visit::visit_value;
 pub use weight::slices;

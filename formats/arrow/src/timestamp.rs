@@ -92,7 +92,7 @@ impl std::error::Error for TooFine {}
 
 #[cold]
 fn too_fine() -> Error {
-    Error::caused_by(TooFine)
+    Error::caused_by(seqmill_core::ErrorKind::Invalid, TooFine)
         .with_remedy("timestamp_unit=nanos", "keeps it")
         .with_remedy("timestamp_unit=cut-to-micros", "cuts it to microseconds")
 }

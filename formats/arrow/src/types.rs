@@ -74,7 +74,8 @@ pub(crate) fn struct_fields(members: &[(String, Shape)], unit: TimestampUnit) ->
     members.iter().map(|(name, shape)| field(name, shape, unit)).collect()
 }
 
-pub(crate) fn is_json(field: &Field) -> bool {
+/// Whether a column is marked as holding the text of JSON.
+pub fn is_json(field: &Field) -> bool {
     field.extension_type_name() == Some(Json::NAME)
 }
 

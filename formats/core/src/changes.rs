@@ -8,8 +8,13 @@ use crate::Printable;
 pub struct Changes(BTreeMap<String, u64>);
 
 impl Changes {
+    /// The keys of JSON count as columns, and a file may have any number of them.
+    const MOST_NAMES: usize = 10_000;
+
     /// Counts changed values of a column.
     pub fn add(&mut self, column: &str, count: u64) {
+        let has_room = self.0.len() < Self::MOST_NAMES || self.0.contains_key(column);
+        let column = if has_room { column } else { "(others)" };
         match self.0.get_mut(column) {
             Some(total) => *total += count,
             None if count > 0 => drop(self.0.insert(column.to_owned(), count)),

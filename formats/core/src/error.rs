@@ -110,12 +110,12 @@ impl Error {
         error
     }
 
-    /// An [`ErrorKind::Invalid`] that prints as `cause` does, for a layer above to recognise with
+    /// An error that prints as `cause` does, for a layer above to recognise with
     /// [`downcast_ref`](Self::downcast_ref).
     #[cold]
-    pub fn caused_by(cause: impl Into<Cause>) -> Self {
+    pub fn caused_by(kind: ErrorKind, cause: impl Into<Cause>) -> Self {
         let mut error = Self::task(cause);
-        error.0.kind = ErrorKind::Invalid;
+        error.0.kind = kind;
         error
     }
 

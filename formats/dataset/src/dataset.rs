@@ -1,19 +1,20 @@
 //! An input, listed and understood.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use seqmill_core::{Changes, Classes, Error, Printable, Resources, Result};
-use seqmill_hive::{DecodeOptions, HiveOptions, Table};
-use seqmill_seqfile::Metadata;
-use seqmill_split::Chunk;
-use seqmill_storage::{FileInfo, Scratch, ScratchFile, Storage};
+use seqmill_core::{Error, Printable, Resources, Result};
+use seqmill_hive::{DecodeOptions, Table};
+use seqmill_split::{Chunk, TextFormat};
+use seqmill_storage::{FileInfo, Scratch, Storage};
 
+use crate::identify::{self, Evidence};
 use crate::partition::PartitionFinder;
-use crate::{Format, Partition, Progress, Purpose, ReadOptions, Source, detect, in_use, listing};
+use crate::{FileInput, Format, Holds, Partition, Progress, ReadOptions, listing};
 
 /// One file of a [`Dataset`], or a range of one.
 #[derive(Clone, Debug)]
@@ -28,8 +29,7 @@ pub struct DataFile {
     pub split: Option<(u64, u64)>,
     /// Whether it has no bytes and stands among others, and so holds no records.
     pub is_blank: bool,
-    /// Whether nothing told its format, and its first bytes could be text.
-    pub(crate) may_be_lines: bool,
+    pub(crate) evidence: Evidence,
     /// The numbers of the only records to give, in a sample.
     pub(crate) picks: Option<Arc<[u64]>>,
 }
@@ -55,28 +55,17 @@ pub struct Dataset {
     pub(crate) resources: Resources,
     /// The table whose rows the records are, before its partitions are known.
     pub(crate) table: Option<Arc<Table>>,
-    /// The first of several files of named columns, and those names.
+    /// The columns that the rows of all files are given, once they have been joined.
     #[cfg(feature = "arrow")]
-    pub(crate) first_columns: Option<Arc<(PathBuf, Vec<String>)>>,
+    pub(crate) joined: Option<seqmill_arrow::SchemaRef>,
+    /// Whether rows are encoded as keys and values, even if no class was given for them.
+    pub(crate) gives_records: bool,
+    /// Whether rows are only counted, so that their values need not be decoded.
+    pub(crate) only_counts: bool,
+    /// The options that have had an effect, in this dataset or in one that was made from it.
+    heeded: Arc<Mutex<BTreeSet<&'static str>>>,
     on_loss: Arc<dyn Fn(Error) + Send + Sync>,
-    pub(crate) changes: SharedChanges,
     losses: Arc<AtomicU64>,
-    /// Copies of pipes, which live as long as any clone.
-    saved: Arc<Vec<ScratchFile>>,
-}
-
-/// Where the readers of files count the values that they change.
-#[derive(Clone, Default)]
-pub(crate) struct SharedChanges(Arc<Mutex<Changes>>);
-
-impl SharedChanges {
-    pub fn add(&self, changes: &Changes) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).merge(changes);
-    }
-
-    pub fn take(&self) -> Changes {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
 }
 
 impl Dataset {
@@ -104,38 +93,44 @@ impl Dataset {
                 false => finder.of_file(&info)?,
             };
             let is_blank = info.length == 0 && !info.is_stream && !is_named_alone;
-            let (format, split) = (Format::Seq, options.selection.split);
+            let (format, evidence, split) = (Format::Seq, Evidence::Sure, options.selection.split);
             files.push(DataFile {
                 info,
                 format,
                 partition,
                 split,
                 is_blank,
-                may_be_lines: false,
+                evidence,
                 picks: None,
             });
         }
-        decide_formats(&mut files, &options, &storage)?;
-        in_use::look_past_unwritten_start(&mut files, &options, &storage)?;
-
-        let table = table_of(&options, files.iter().find(|file| !file.is_blank)).map(Arc::new);
-        let dataset = Self {
-            files: files.into(),
+        let decoding = &options.decoding;
+        let table = decoding.table.clone().or(decoding.hive.as_ref().map(Table::from_options));
+        let mut dataset = Self {
+            files: Arc::default(),
             options: Arc::new(options),
             storage,
             resources: resources.clone(),
-            table,
+            table: table.map(Arc::new),
             #[cfg(feature = "arrow")]
-            first_columns: None,
+            joined: None,
+            gives_records: false,
+            only_counts: false,
+            heeded: Arc::default(),
             on_loss: Arc::new(|loss| log::warn!("{loss:#}")),
-            changes: SharedChanges::default(),
             losses: Arc::default(),
-            saved: Arc::default(),
         };
-        #[cfg(feature = "arrow")]
-        let dataset = Self { first_columns: dataset.find_first_columns().map(Arc::new), ..dataset };
-        // Parquet is read from its end.
-        if dataset.format() == Format::Parquet { dataset.with_pipes_saved() } else { Ok(dataset) }
+        identify::decide_formats(&dataset, &mut files, &listed)?;
+        dataset.files = files.into();
+        // Rows that name their own columns have no use for a table that has none.
+        let is_stored = dataset.is_stored_table();
+        dataset.table.take_if(|table| !is_stored && !table.has_columns());
+        for file in dataset.files.iter().filter(|file| file.info.is_stream) {
+            if !file.format.can_stream(&dataset.input(file))? {
+                return dataset.with_pipes_saved();
+            }
+        }
+        Ok(dataset)
     }
 
     /// The files, in order.
@@ -161,8 +156,7 @@ impl Dataset {
     /// The format of the first file that has bytes. Only a table's partitions may differ from it.
     pub fn format(&self) -> Format {
         let first = self.first_file().or(self.files.first()).map(|file| file.format);
-        let default =
-            if self.options.purpose == Purpose::Lines { Format::Text } else { Format::Seq };
+        let default = if self.options.hadoop_lines { Format::Text } else { Format::Seq };
         first.or(self.options.format).unwrap_or(default)
     }
 
@@ -179,27 +173,67 @@ impl Dataset {
 
     /// The same dataset with only these of its files, whose splits the caller may have set.
     pub fn with_files(&self, files: impl IntoIterator<Item = DataFile>) -> Self {
-        Self {
-            files: Arc::new(files.into_iter().collect()),
-            changes: SharedChanges::default(),
-            ..self.clone()
-        }
+        Self { files: Arc::new(files.into_iter().collect()), ..self.clone() }
     }
 
     /// The same dataset, with other options for what comes after listing.
-    pub(crate) fn with_options(&self, change: impl FnOnce(&mut ReadOptions)) -> Self {
+    pub fn with_options(&self, change: impl FnOnce(&mut ReadOptions)) -> Self {
         let mut changed = self.clone();
         change(Arc::make_mut(&mut changed.options));
         changed
     }
 
-    /// The same files with only these columns, in this order.
-    pub fn with_columns(&self, columns: Vec<String>) -> Self {
-        Self {
-            #[cfg(feature = "arrow")]
-            first_columns: None,
-            ..self.with_options(|options| options.decoding.columns = Some(columns))
+    /// The same dataset, in which rows of one or two columns are keys and values.
+    pub fn as_records(&self) -> Self {
+        Self { gives_records: true, ..self.clone() }
+    }
+
+    /// The same dataset as a job reads it by default. Every file that is neither of a binary format
+    /// nor was told to be of one is [Hadoop's lines](ReadOptions::hadoop_lines).
+    pub fn as_lines(&self) -> Self {
+        let is_lines = |file: &DataFile| {
+            file.format.is_lines() || matches!(file.evidence, Evidence::Nothing { .. })
+        };
+        if self.options.format.is_some() || self.first_file().is_some_and(|it| !is_lines(it)) {
+            return self.with_options(|options| options.hadoop_lines = true);
         }
+        let as_text = |file: &DataFile| DataFile {
+            format: Format::Text,
+            evidence: Evidence::Sure,
+            ..file.clone()
+        };
+        self.with_files(self.files.iter().map(as_text)).with_options(|it| it.hadoop_lines = true)
+    }
+
+    /// How text is cut into lines. A file of another format is refused, and unless the format was
+    /// told, so is one that opens with zeros.
+    pub fn text_format(&self) -> TextFormat {
+        TextFormat {
+            guessed: self.options.format.is_none(),
+            ..identify::guarded(&self.options.text)
+        }
+    }
+
+    /// The [bytes](FileInput::bytes) of one of the files, through its codec.
+    pub fn open_bytes(&self, file: &DataFile) -> Result<Box<dyn Read + Send>> {
+        self.input(file).bytes().map_err(|error| error.in_file(&file.info.path))
+    }
+
+    /// One of the files, for its format to read.
+    pub fn input<'a>(&'a self, file: &'a DataFile) -> FileInput<'a> {
+        FileInput { dataset: self, file, is_peeking: false }
+    }
+
+    /// Notes that these options have an effect.
+    pub fn heed(&self, options: &[&'static str]) {
+        self.heeded.lock().unwrap_or_else(PoisonError::into_inner).extend(options);
+    }
+
+    /// The options that were given, and that nothing has had a use for so far.
+    pub fn unheeded(&self) -> Vec<&'static str> {
+        let heeded = self.heeded.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_idle = |name: &&str| self.first_file().is_some() && !heeded.contains(name);
+        self.options.given().filter(is_idle).collect()
     }
 
     /// The same dataset, read with other resources.
@@ -262,74 +296,53 @@ impl Dataset {
             .with_remedy("drop_partitions", "leaves them out"))
     }
 
-    /// The classes and the metadata of one file that is to hold all the records, with `told` on top.
-    ///
-    /// This reads every header, so that files which cannot be joined are refused before any work.
-    pub fn joined_header(&self, told: &Metadata) -> Result<(Classes, Metadata)> {
-        let first = self.first_source()?;
-        let mut joined = first.metadata.clone();
-        joined.extend(told.clone());
-        let has_header = |file: &&DataFile| !file.is_blank && file.format == Format::Seq;
-        for file in self.files.iter().filter(has_header).skip(1) {
-            let source = self.source(file)?;
-            first.require_same_classes(&source)?;
-            for (name, value) in
-                source.metadata.into_iter().filter(|(name, _)| !told.contains_key(name))
-            {
-                let kept = joined.entry(name.clone()).or_insert_with(|| value.clone());
-                if *kept != value {
-                    let [name, value, kept] =
-                        [&name, &value, kept].map(|text| String::from_utf8_lossy(text));
-                    let message = format!(
-                        "its metadata '{name}' is '{value}', but an earlier input's is '{kept}'"
-                    );
-                    return Err(Error::invalid(message)
-                        .in_file(&file.info.path)
-                        .with_remedy(format_args!("metadata={name}=VALUE"), "chooses the value"));
-                }
-            }
-        }
-        Ok((first.classes, joined))
-    }
-
-    /// What the first file says about itself, or what the options say if there is none.
-    pub fn first_source(&self) -> Result<Source> {
-        match self.first_file() {
-            Some(file) => self.source(file),
-            None => self.source_without_file(),
-        }
-    }
-
-    /// The table whose rows these are, with its partition columns.
+    /// The table whose rows these are, with its partition columns. Rows that lie in no partition's
+    /// folder hold the partition values as their last columns.
     pub fn table(&self) -> Result<Option<Table>> {
         let Some(table) = self.table.as_deref().cloned() else { return Ok(None) };
         let names = self.partition_names()?;
-        match self.first_file() {
-            // Rows on their way into a table may hold its partition values as columns.
-            Some(_) if names.is_empty() && self.options.purpose == Purpose::Records => {
-                Ok(Some(table))
+        let Some(file) = self.first_file().filter(|_| !self.options.folders.drop_partitions) else {
+            return Ok(Some(table));
+        };
+        if names.is_empty() && !self.is_stored_table() {
+            return Ok(Some(table.with_partitions_as_columns()));
+        }
+        table.partitioned_by(&names).map(Some).map_err(|error| error.in_file(&file.info.path))
+    }
+
+    /// The same table as it is to be written: with its columns known, and its partition columns apart.
+    pub fn declared_table(&self) -> Result<Option<Table>> {
+        match self.table.as_deref() {
+            Some(table) if self.partition_names()?.is_empty() && table.has_columns() => {
+                Ok(Some(table.clone()))
             }
-            // So may Parquet, as the only file of a migrated table without rows does.
-            Some(file) if names.is_empty() && file.format == Format::Parquet => Ok(Some(table)),
-            Some(_) if self.options.folders.drop_partitions => Ok(Some(table)),
-            Some(file) => table
-                .partitioned_by(&names)
-                .map(Some)
-                .map_err(|error| error.in_file(&file.info.path)),
-            None => Ok(Some(table)),
+            Some(table) if !table.has_columns() && self.stored_bytes().is_none() => {
+                Err(Error::usage("a table from a pipe needs its columns")
+                    .with_remedy("schema", "gives them"))
+            }
+            Some(_) => self.with_fixed_columns()?.table(),
+            None => Ok(None),
         }
     }
 
-    pub(crate) fn first_file(&self) -> Option<&DataFile> {
+    /// Whether the files are a table's own, and are read by its SerDe.
+    pub fn is_stored_table(&self) -> bool {
+        let has_names =
+            matches!(self.format().about().holds, Holds::SpelledRows | Holds::TypedRows);
+        self.table.is_some() && !has_names
+    }
+
+    /// The first file that has bytes.
+    pub fn first_file(&self) -> Option<&DataFile> {
         self.files.iter().find(|file| !file.is_blank)
     }
 
-    pub(crate) fn decode_options(&self, format: Format) -> DecodeOptions {
+    pub(crate) fn decode_options(&self) -> DecodeOptions {
         let decoding = &self.options.decoding;
         DecodeOptions {
             lenient: decoding.hive_nulls || decoding.hive.as_ref().is_some_and(|hive| hive.lenient),
             time_zone: decoding.time_zone.clone(),
-            columnar: format == Format::RcFile,
+            columnar: false,
             limits: self.resources.limits,
         }
     }
@@ -339,81 +352,23 @@ impl Dataset {
         if self.stored_bytes().is_some() {
             return Ok(self.clone());
         }
-        let (mut files, mut saved) = (self.files.to_vec(), Vec::new());
+        let (mut files, mut storage) = (self.files.to_vec(), self.storage.clone());
         for file in files.iter_mut().filter(|file| file.info.is_stream) {
-            let mut copy = self.storage.scratch(Scratch::default()).create()?;
-            let length = std::io::copy(&mut self.storage.open(&file.info.path)?, &mut copy)?;
-            let copy = copy.close()?;
-            file.info = FileInfo::new(copy.path(), length);
-            saved.push(copy);
+            let (path, mut copy) =
+                (&file.info.path, self.storage.scratch(Scratch::default()).create()?);
+            let length = file
+                .format
+                .save(&self.input(file), &mut copy)
+                .map_err(|error| error.in_file(path))?;
+            storage = storage.with_copy(path, copy.close()?);
+            file.info = FileInfo::new(path, length);
         }
-        Ok(Self { files: files.into(), saved: Arc::new(saved), ..self.clone() })
+        Ok(Self { files: files.into(), storage, ..self.clone() })
     }
 }
 
 impl fmt::Debug for Dataset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (files, copies) = (self.files.len(), self.saved.len());
-        write!(
-            f,
-            "Dataset of {} in {files} files, {copies} of them saved from pipes",
-            self.format()
-        )
+        write!(f, "Dataset of {} in {} files", self.format(), self.files.len())
     }
-}
-
-/// Gives each file the format of the first that has bytes: the first of its folder in a table, whose
-/// partitions may differ, and else the first of all. Its reader refuses a file of another format.
-fn decide_formats(files: &mut [DataFile], options: &ReadOptions, storage: &Storage) -> Result<()> {
-    if let Some(told) = options.has_supplied_rows().then_some(Format::Arrow).or(options.format) {
-        let told = if told == Format::MapFile { Format::Seq } else { told };
-        files.iter_mut().for_each(|file| file.format = told);
-        return Ok(());
-    }
-    let mut decided = HashMap::<PathBuf, (Format, bool, Option<Format>)>::new();
-    for file in files.iter_mut().filter(|file| !file.is_blank) {
-        let path = &file.info.path;
-        let group = path.parent().filter(|_| options.decoding.has_table()).unwrap_or(Path::new(""));
-        let named = Format::from_path(in_use::final_name(path));
-        if !decided.contains_key(group) {
-            let start = storage.peek(path, detect::SAMPLE)?;
-            let found = detect::format_of(path, &start, options)?;
-            let may_be_lines = found.is_none() && detect::may_be_lines(path, &start);
-            decided.insert(group.to_owned(), (found.unwrap_or(Format::Seq), may_be_lines, named));
-        }
-        let (format, may_be_lines, first_named) = decided[group];
-        let is_by_name =
-            format.is_lines() && options.purpose != Purpose::Lines && first_named == Some(format);
-        if is_by_name
-            && named != first_named
-            && !(format == Format::Text && options.decoding.has_table())
-        {
-            return Err(Error::invalid(format_args!(
-                "not named as {format}, as the first input is"
-            ))
-            .in_file(path)
-            .with_remedy("from", "gives the format of all inputs"));
-        }
-        (file.format, file.may_be_lines) = (format, may_be_lines);
-    }
-    if options.purpose == Purpose::Lines && decided.is_empty() {
-        files.iter_mut().for_each(|file| file.format = Format::Text);
-    }
-    Ok(())
-}
-
-fn table_of(options: &ReadOptions, first: Option<&DataFile>) -> Option<Table> {
-    let (decoding, format) = (&options.decoding, first.map(|file| file.format));
-    let mut hive = decoding
-        .hive
-        .clone()
-        .or_else(|| (format == Some(Format::RcFile)).then(HiveOptions::default));
-    if let Some(hive) = &mut hive
-        && matches!(format, Some(Format::Csv | Format::Tsv | Format::Json))
-        && options.purpose != Purpose::Records
-    {
-        // Such rows get their types by passing through Hive's form, which must hold any text.
-        hive.escape = Some(b'\\');
-    }
-    decoding.table.clone().or_else(|| hive.as_ref().map(Table::from_options))
 }

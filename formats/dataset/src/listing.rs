@@ -9,7 +9,7 @@ use seqmill_hive::folders;
 use seqmill_storage::store::{Entry, Kind};
 use seqmill_storage::{FileInfo, FolderRules, Storage};
 
-use crate::{ReadOptions, in_use};
+use crate::{ReadOptions, governed, in_use};
 
 /// The files of `inputs` that Hive would read, and the folders that were listed to find them.
 pub(crate) fn list(
@@ -20,7 +20,8 @@ pub(crate) fn list(
     if options.has_supplied_rows() {
         return Ok((inputs.iter().map(|name| FileInfo::new(name, 0)).collect(), HashSet::new()));
     }
-    let mut rules = HiveRules { options, storage, listed: HashSet::new() };
+    let mut rules =
+        HiveRules { options, storage, listed: HashSet::new(), looked_into: HashSet::new() };
     let mut files = storage.list_by(inputs, &options.list, &mut rules)?;
 
     // A glob such as `table/*` names a base and the deltas that it replaced one by one.
@@ -71,6 +72,8 @@ struct HiveRules<'a> {
     options: &'a ReadOptions,
     storage: &'a Storage,
     listed: HashSet<PathBuf>,
+    /// The folders above the inputs that no table format governs.
+    looked_into: HashSet<PathBuf>,
 }
 
 impl HiveRules<'_> {
@@ -105,6 +108,18 @@ impl HiveRules<'_> {
 
 impl FolderRules for HiveRules<'_> {
     fn enter(&mut self, folder: &Path, entries: &mut Vec<Entry>) -> Result<()> {
+        governed::refuse(folder, entries, self.storage)?;
+        // Only a table's topmost folder shows what governs it.
+        let mut inner = folder;
+        while let Some(outer) =
+            governed::outer_folder(inner).filter(|it| !self.listed.contains(*it))
+            && self.looked_into.insert(outer.to_owned())
+        {
+            // Whoever may read a partition may not be allowed to list its table.
+            let entries = self.storage.entries(&outer.join(".")).unwrap_or_default();
+            governed::refuse(outer, &entries, self.storage)?;
+            inner = outer;
+        }
         self.listed.insert(folder.to_owned());
         let superseded = self.superseded(folder, entries)?;
         if !superseded.is_empty() {

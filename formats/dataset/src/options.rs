@@ -15,14 +15,17 @@ use crate::Format;
 pub struct ReadOptions {
     /// The format of every file. By default their first bytes tell it, or else their names.
     pub format: Option<Format>,
-    /// What the input is read for.
-    pub purpose: Purpose,
     /// How subfolders are listed.
     pub list: ListOptions,
     /// What becomes of Hive's folders.
     pub folders: FolderOptions,
     /// How text is cut into lines.
     pub text: TextFormat,
+    /// Reads text as TextInputFormat does: each line is a value, and its offset is the key.
+    pub hadoop_lines: bool,
+    /// What stands between key and value in text, or between the fields of CSV. Without it or a key
+    /// class, a whole line of text is a value.
+    pub separator: Option<Vec<u8>>,
     /// How records become typed rows.
     pub decoding: Decoding,
     /// How lines and rows become keys and values.
@@ -37,6 +40,21 @@ pub struct ReadOptions {
     pub batches: Option<crate::SuppliedBatches>,
 }
 
+/// The options that give a table's columns.
+pub(crate) const COLUMN_OPTIONS: &[&str] = &["ddl", "schema"];
+/// Those, and the options that say how its rows are stored.
+pub(crate) const SERDE_OPTIONS: &[&str] = &[
+    "ddl",
+    "schema",
+    "value_as",
+    "hive_nulls",
+    "field_delimiter",
+    "collection_delimiter",
+    "map_key_delimiter",
+    "escape",
+    "null_string",
+];
+
 impl ReadOptions {
     pub(crate) fn has_supplied_rows(&self) -> bool {
         #[cfg(feature = "arrow")]
@@ -44,20 +62,48 @@ impl ReadOptions {
         #[cfg(not(feature = "arrow"))]
         false
     }
-}
 
-/// What an input is read for, which settles what is made of lines and rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    /// Typed rows are wanted. CSV, Parquet and Arrow keep their columns.
-    #[default]
-    Rows,
-    /// Serialized records are wanted. Rows become keys and values, or the rows of a Hive table.
-    Records,
-    /// The input of a job: a file that is in no binary format is lines, keyed by their offsets.
-    Lines,
-    /// A look at the files: as for rows, but plain text is read only if it is asked for.
-    Inspection,
+    /// Whether the user gave a class or a type for keys or values. That counts for more than a
+    /// header's word, and says that rows are keys and values.
+    pub fn tells_pairs(&self) -> bool {
+        self.decoding.has_types()
+            || self.pairs.key_class.is_some()
+            || self.pairs.value_class.is_some()
+    }
+
+    /// The names of the options that were given, of those that only some inputs have a use for.
+    pub(crate) fn given(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let Self { decoding, pairs, selection, .. } = self;
+        let stock = HiveOptions::default();
+        let hive = decoding.hive.as_ref().unwrap_or(&stock);
+        let has_no_schema = decoding.hive.is_some() && hive.schema.is_none();
+        let all = [
+            ("separator", self.separator.is_some()),
+            ("keep_blank_lines", pairs.keep_blank_lines),
+            ("key_class", pairs.key_class.is_some()),
+            ("value_class", pairs.value_class.is_some()),
+            ("ddl", decoding.table.is_some()),
+            ("schema", hive.schema.is_some()),
+            ("field_delimiter", hive.field_delimiter != stock.field_delimiter),
+            ("collection_delimiter", hive.collection_delimiter != stock.collection_delimiter),
+            ("map_key_delimiter", hive.map_key_delimiter != stock.map_key_delimiter),
+            ("escape", hive.escape.is_some()),
+            ("null_string", hive.null != stock.null),
+            ("hive_nulls", has_no_schema && decoding.hive_nulls),
+            ("key_as", decoding.key.is_some()),
+            ("value_as", decoding.value.is_some() || (has_no_schema && hive.null == stock.null)),
+            ("columns", decoding.columns.is_some()),
+            ("has_header", decoding.has_header.is_some()),
+            #[cfg(feature = "arrow")]
+            ("empty_rows", decoding.empty_rows != Default::default()),
+            ("with_source", selection.with_offsets),
+            ("from", selection.from_key.is_some()),
+            ("to", selection.to_key.is_some()),
+            ("codec", selection.segment_codec.is_some()),
+            ("partition", selection.segment_partition.is_some()),
+        ];
+        all.into_iter().filter_map(|(name, is_given)| is_given.then_some(name))
+    }
 }
 
 /// What becomes of Hive's folders.
@@ -80,6 +126,8 @@ pub struct Decoding {
     pub hive: Option<HiveOptions>,
     /// The table that a `CREATE TABLE` statement describes, in place of `hive`.
     pub table: Option<Table>,
+    /// Whether every text file is the table's own, even one that is named as CSV or JSON and looks so.
+    pub is_tables_own: bool,
     /// Does as Hive does with a value that does not fit its column, and counts the change.
     pub hive_nulls: bool,
     /// The time zone in which Hive wrote binary timestamps.
@@ -114,9 +162,6 @@ pub struct PairOptions {
     pub key_class: Option<String>,
     /// The class of the values, likewise.
     pub value_class: Option<String>,
-    /// What stands between key and value, or between the fields of CSV. Without it or a key class,
-    /// a whole line of text is a value.
-    pub separator: Option<Vec<u8>>,
     /// Makes an empty key and value of a blank line, which otherwise holds no pair.
     pub keep_blank_lines: bool,
 }

@@ -22,6 +22,12 @@ impl Partition {
         self.0.iter().map(|(name, _)| name.as_str())
     }
 
+    /// Where the column `name` is, in any letter case.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn place_of(&self, name: &str) -> Option<usize> {
+        self.names().position(|own| own.eq_ignore_ascii_case(name))
+    }
+
     /// The folders as Hive spells them, such as `year=2024/month=1`.
     pub fn folder(&self) -> Vec<u8> {
         let each =

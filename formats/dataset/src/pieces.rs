@@ -1,9 +1,8 @@
 //! Cutting a dataset into pieces that can be read apart.
 
 use seqmill_core::Result;
-use seqmill_split::InputFormat;
 
-use crate::{DataFile, Dataset, Format, Purpose};
+use crate::{DataFile, Dataset};
 
 impl DataFile {
     /// The same file with another split, or whole.
@@ -22,18 +21,7 @@ impl Dataset {
     pub fn cut(&self, file: &DataFile, size: u64) -> Result<Vec<DataFile>> {
         let length = file.info.length;
         let count = (length + size / 2) / size.max(1);
-        let is_splittable = count > 1
-            && file.split.is_none()
-            && match file.format {
-                Format::Seq | Format::RcFile => true,
-                Format::Text
-                    if self.table.is_some() || self.options.purpose == Purpose::Inspection =>
-                {
-                    self.text_format().why_whole(&file.info, &self.storage)?.is_none()
-                }
-                _ => false,
-            };
-        if !is_splittable {
+        if count < 2 || file.split.is_some() || !file.format.can_split(&self.input(file))? {
             return Ok(vec![file.clone()]);
         }
         let step = length.div_ceil(count);

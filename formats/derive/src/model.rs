@@ -8,7 +8,7 @@ use syn::{Attribute, Data, DataEnum, DeriveInput, Error, Fields, Ident, LitStr, 
 /// The number of a variant is stored in one byte.
 const MOST_VARIANTS: usize = 256;
 
-pub struct Model<'a> {
+pub(crate) struct Model<'a> {
     pub class: String,
     pub sorts_by_ord: bool,
     pub is_enum: bool,
@@ -16,7 +16,7 @@ pub struct Model<'a> {
     pub variants: Vec<Variant<'a>>,
 }
 
-pub struct Variant<'a> {
+pub(crate) struct Variant<'a> {
     pub name: String,
     /// `Self` or `Self::Name`.
     pub path: TokenStream,

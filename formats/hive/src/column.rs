@@ -195,7 +195,8 @@ impl Column {
             }
     }
 
-    fn shape(&self) -> Shape {
+    #[inline]
+    pub fn shape(&self) -> Shape {
         match self {
             Self::Boolean => Shape::Boolean,
             Self::Integer(bits) => Shape::Integer(*bits),

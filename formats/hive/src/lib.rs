@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod advice;
+mod cast;
 mod column;
 mod ddl;
 mod decoder;

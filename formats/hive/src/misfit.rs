@@ -39,6 +39,8 @@ pub(crate) struct Misfits {
     lenient: bool,
     /// The values that were changed since the caller last took this count.
     pub count: u64,
+    /// The keys that were dropped since then, each of which is counted under its own name.
+    dropped_keys: Vec<String>,
     /// Whether the last error is one that a lenient reading gets past.
     pub refused: bool,
     /// Room for a value that must be rewritten before it is visited.
@@ -57,6 +59,13 @@ impl Misfits {
             return Err(Error::invalid(message()));
         }
         self.count += 1;
+        Ok(())
+    }
+
+    /// Counts the loss of a key's value, or fails.
+    pub fn drop_key(&mut self, key: &str) -> Result<()> {
+        self.allow(|| format!("no column or field is called '{}'", excerpt(key.as_bytes())))?;
+        self.dropped_keys.push(key.to_owned());
         Ok(())
     }
 
@@ -84,7 +93,8 @@ impl Misfits {
     #[inline]
     pub fn settle(&mut self, column: &str, changes: &mut Changes) {
         if self.count > 0 {
-            changes.add(column, std::mem::take(&mut self.count));
+            changes.add(column, std::mem::take(&mut self.count) - self.dropped_keys.len() as u64);
+            self.dropped_keys.drain(..).for_each(|key| changes.add(&key, 1));
         }
     }
 

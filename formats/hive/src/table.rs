@@ -227,6 +227,29 @@ impl Table {
         if self.serde == SerDe::Binary { Self { serde: SerDe::Delimited, ..self } } else { self }
     }
 
+    /// Whether text that starts with these bytes has what the table's rows would have: an object if
+    /// they are JSON, and else the delimiter of their fields.
+    pub fn could_store(&self, start: &[u8]) -> bool {
+        let mut buffer = [0; 4];
+        let delimiter = match (&self.serde, &self.delimited.long_delimiter) {
+            (SerDe::Json(_), _) if start.trim_ascii_start().starts_with(b"[") => return false,
+            (SerDe::Json(_), _) => b"{",
+            _ if self.stored_as.is_some() && self.columns().len() == 1 => return true,
+            (SerDe::Csv(csv), _) => csv.separator.encode_utf8(&mut buffer).as_bytes(),
+            (_, Some(long)) => long,
+            (_, None) => &self.delimited.delimiters[..1],
+        };
+        memchr::memmem::find(start, delimiter).is_some()
+    }
+
+    /// Whether text that starts with these bytes has a field in quotes, which the table would keep.
+    pub fn would_keep_quotes(&self, start: &[u8]) -> bool {
+        let opens_field =
+            |at: usize| at == 0 || [b'\n', self.delimited.delimiters[0]].contains(&start[at - 1]);
+        !matches!(self.serde, SerDe::Json(_) | SerDe::Csv(_))
+            && memchr::memchr_iter(b'"', start).any(opens_field)
+    }
+
     /// The reader of one file's rows.
     pub fn decoder(&self, options: &DecodeOptions) -> Result<Decoder> {
         let layout = self.layout(options)?;

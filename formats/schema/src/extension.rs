@@ -19,7 +19,7 @@ pub use crate::value::Ignore;
 use crate::{Side, Type};
 
 /// The type of a column that is declared as in SQL, from `decimal` and `[10, 2]` for example.
-pub type ColumnType = fn(&str, &[usize]) -> Result<Type>;
+pub(crate) type ColumnType = fn(&str, &[usize]) -> Result<Type>;
 
 /// All that a crate adds.
 pub struct Extension {

@@ -35,7 +35,9 @@ pub fn members(text: &[u8], opening: u8) -> Result<Vec<&[u8]>> {
         let expected = if opening == b'{' { "object" } else { "array" };
         return Err(Error::invalid(format_args!("expected a JSON {expected}")));
     }
-    let mut parser = serde_json::Deserializer::from_slice(text);
+    // One check of the whole is quicker than one of each member. Without it, `value` names the fault.
+    let Ok(checked) = str::from_utf8(text) else { return value(text).map(|_| Vec::new()) };
+    let mut parser = serde_json::Deserializer::from_str(checked);
     let members = parser.deserialize_any(RawMembers);
     members.and_then(|members| parser.end().map(|()| members)).map_err(|cause| fault(text, &cause))
 }

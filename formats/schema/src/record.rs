@@ -18,7 +18,7 @@ static LOOKED_INTO: [Once; 2] = [const { Once::new() }; 2];
 
 /// Gives a visitor the key of a row for 0, and its value for 1. A value that is a row of a table
 /// has a column for each field, from 1 on.
-pub type PairColumns<'a> = dyn FnMut(usize, &mut dyn Visitor) -> Result<()> + 'a;
+pub(crate) type PairColumns<'a> = dyn FnMut(usize, &mut dyn Visitor) -> Result<()> + 'a;
 
 /// How to read the keys and values of one file. Side 0 is the key, and side 1 the value.
 ///

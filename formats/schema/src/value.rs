@@ -48,7 +48,7 @@ pub enum Scalar<'a> {
 
 impl<'a> Scalar<'a> {
     /// The value of a number in JSON, with all its digits. `text` must be such a number.
-    pub(crate) fn of_json_number(text: &'a str) -> Self {
+    pub fn of_json_number(text: &'a str) -> Self {
         let digits = |text: &str| {
             let mantissa = text.split(['e', 'E']).next().unwrap_or(text);
             mantissa.replace(['-', '.'], "").trim_matches('0').to_owned()
@@ -90,7 +90,8 @@ impl NotUtf8 {
         const AROUND: usize = 24;
         let fault = str::from_utf8(text).err().map_or(0, |error| error.valid_up_to());
         let shown = &text[fault.saturating_sub(AROUND)..text.len().min(fault + AROUND)];
-        Error::caused_by(Self(shown.to_vec())).with_remedy("to=json", "keeps it")
+        Error::caused_by(seqmill_core::ErrorKind::Invalid, Self(shown.to_vec()))
+            .with_remedy("to=json", "keeps it")
     }
 }
 

@@ -5,26 +5,9 @@ use seqmill_core::Error;
 
 use crate::header::{MAGIC, RCFILE_KEY, RCFILE_MAGIC, VERSION};
 
-/// How many bytes it takes to name a file's format.
-pub const FORMAT_SAMPLE: usize = 512;
+/// How many first bytes an error is made from.
+pub(crate) const FORMAT_SAMPLE: usize = 512;
 pub(crate) const RCFILE: &str = "a Hive RCFile";
-const GIT_POINTER: &[u8] = b"version https://git-lfs";
-
-const SIGNATURES: &[(&[u8], &str)] = &[
-    (b"Obj\x01", "an Avro file"),
-    (b"PAR1", "a Parquet file"),
-    (b"ORC", "an ORC file"),
-    (b"crc\0", "a .crc checksum file"),
-    (b"DATABLK*", "an HBase HFile"),
-    (b"PK\x03\x04", "a zip archive"),
-    (b"\xfd7zXZ\0", "xz data"),
-    (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
-    (b"\x1f\x9d\x90", "data from the compress program"),
-    (b"\xac\xed\0\x05", "a serialized Java object"),
-    (b"\xff\xfe", "UTF-16 text"),
-    (b"\xfe\xff", "UTF-16 text"),
-    (GIT_POINTER, "a Git LFS pointer, whose file was never fetched"),
-];
 
 /// Whether a file that begins with these bytes is a SequenceFile. Four bytes are enough, but an
 /// old RCFile begins with the same four, so ask [`is_rc_file`] first if it may be one.
@@ -63,28 +46,6 @@ pub fn is_rc_file(first_bytes: &[u8]) -> bool {
     }
 }
 
-/// Names the format of a file that seqmill cannot take for records or for lines, from its first
-/// [`FORMAT_SAMPLE`] bytes. SequenceFiles, RCFiles, text and compressed data give `None`.
-///
-/// ```
-/// use seqmill_seqfile::foreign_format;
-///
-/// assert_eq!(foreign_format(b"PAR1\x15\x04\x15"), Some("a Parquet file"));
-/// assert_eq!(foreign_format(b"ORCHID,3\n"), None);
-/// ```
-pub fn foreign_format(first_bytes: &[u8]) -> Option<&'static str> {
-    let sample = sample(first_bytes);
-    if sample.get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ")
-        && !is_text(sample)
-    {
-        return Some("a tar archive");
-    }
-    let &(magic, name) = SIGNATURES.iter().find(|(magic, _)| sample.starts_with(magic))?;
-    // A line of text may begin with the same letters.
-    let is_certain = magic == GIT_POINTER || !magic.is_ascii() || sample == magic;
-    (is_certain || !is_text(sample)).then_some(name)
-}
-
 fn sample(first_bytes: &[u8]) -> &[u8] {
     &first_bytes[..first_bytes.len().min(FORMAT_SAMPLE)]
 }
@@ -96,7 +57,7 @@ fn is_text(bytes: &[u8]) -> bool {
 
 /// What a file holds, if it can be told and is not a SequenceFile.
 fn describe(sample: &[u8]) -> Option<String> {
-    let named = if is_rc_file(sample) { Some(RCFILE) } else { foreign_format(sample) };
+    let named = is_rc_file(sample).then_some(RCFILE);
     let named = named.or_else(|| is_text(sample).then_some("text")).map(str::to_owned);
     named.or_else(|| Codec::sniff(sample).map(|codec| format!("{} data", codec.name())))
 }

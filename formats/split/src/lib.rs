@@ -42,7 +42,7 @@ pub use format::{InputFormat, Records};
 pub use lzo_index::write_lzo_index;
 pub use plan::{Chunk, PlanOptions, Split, join_neighbours};
 pub use sequence::{SequenceFileAsBinary, SequenceFileAsText, SequenceFileFormat};
-pub use text::{KeyValueFormat, Lines, NLineFormat, TextFormat, open_decoded};
+pub use text::{KeyValueFormat, Lines, NLineFormat, TextFormat, codec_of};
 pub use whole_file::WholeFileFormat;
 
 #[cfg(doctest)]

@@ -42,8 +42,8 @@ mod work;
 pub use input::{Audit, InputFile};
 pub use list::{FileInfo, FolderRules, ListOptions};
 pub use output::{
-    AppendFile, Attempt, OutputFile, OutputOptions, Overlap, StagedFile, StagedFolder,
-    require_apart,
+    AppendFile, Attempt, OutputExists, OutputFile, OutputOptions, Overlap, StagedFile,
+    StagedFolder, require_apart,
 };
 pub use scratch::{Scratch, ScratchFile, ScratchFolder, ScratchWriter};
 pub use sidecar::sidecar_path;

@@ -1,12 +1,13 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{fmt, io};
 
 use seqmill_core::{Cancel, Error, Result};
 
+use crate::ScratchFile;
 use crate::sidecar::{can_have_sidecar, sidecar_path};
 use crate::store::mounted::Mounted;
 use crate::store::url::{self, Url};
@@ -20,6 +21,8 @@ pub struct Storage {
     pub(crate) mounted: Vec<Arc<Mounted>>,
     pub(crate) counters: Arc<Counters>,
     pub(crate) pins: Arc<Pins>,
+    /// The pipes that were saved, and their copies.
+    pub(crate) copies: Vec<Arc<(PathBuf, ScratchFile)>>,
     pub(crate) ignore_crc: bool,
     pub(crate) cancel: Cancel,
 }
@@ -57,6 +60,7 @@ impl Default for Storage {
             mounted: Vec::new(),
             counters: Arc::default(),
             pins: Arc::default(),
+            copies: Vec::new(),
             ignore_crc: false,
             cancel: Cancel::default(),
         }
@@ -104,6 +108,12 @@ impl Storage {
             Some((hasher.hash_one(file.path.as_os_str()), pin))
         }));
         Self { pins: Arc::new(Pins { hasher, by_hash }), ..self.clone() }
+    }
+
+    /// The same storage, in which the pipe `path` is a file with the bytes of `copy`.
+    pub fn with_copy(mut self, path: &Path, copy: ScratchFile) -> Self {
+        self.copies.push(Arc::new((path.to_owned(), copy)));
+        self
     }
 
     /// The bytes read from inputs so far.

@@ -8,7 +8,7 @@ use libfuzzer_sys::fuzz_target;
 use seqmill_core::{Changes, Result};
 use seqmill_fuzz::{Choices, LIMITS, safe_line, sow};
 use seqmill_hive::{Ddl, DecodeOptions, Decoder, HiveOptions, Table, folders};
-use seqmill_schema::{Group, Json, Scalar, Visitor};
+use seqmill_schema::{Encodable, Group, Json, JsonText, Scalar, Visitor};
 use serde_json::value::RawValue;
 
 fuzz_target!(init: sow(seeds), |data: &[u8]| check(Choices(data)));
@@ -167,19 +167,19 @@ fn check_batch(table: &Table, decoder: &Decoder, rows: &[&[u8]]) {
 fn check_writing(table: &Table, options: &DecodeOptions, decoder: &Decoder, row: &[u8]) {
     let Ok(encoder) = table.encoder(options) else { return };
     let (mut written, changes) = (Vec::new(), &mut Changes::default());
-    let mut value_of = |column, to: &mut dyn Visitor| {
-        decoder.decode_rows(&[row], &[column], &mut [to], changes).map_err(|(_, error)| error)
-    };
-    if encoder.encode_row(&mut value_of, &mut written, false).is_ok()
-        && encoder.take_changes().is_empty()
+    let Ok(json) = read(decoder, row, changes) else { return };
+    let members = JsonText::parse(json.as_bytes()).unwrap().entries().unwrap();
+    let (values, mut changed) =
+        (Vec::from_iter(members.iter().map(|it| it[1])), Changes::default());
+    if encoder.encode_row(&values, false, &mut written, &mut changed).is_ok() && changed.is_empty()
     {
-        assert_eq!(read(decoder, &written, changes).unwrap(), read(decoder, row, changes).unwrap());
+        assert_eq!(read(decoder, &written, changes).unwrap(), json);
     }
     // The fields of a CSV file come as text, which the encoder parses.
     let (mut fields, mut written) = (row.split(|&byte| byte == 1), Vec::new());
-    let mut text_of =
-        |_, to: &mut dyn Visitor| to.scalar(fields.next().map_or(Scalar::Null, Scalar::Text));
-    if encoder.encode_row(&mut text_of, &mut written, true).is_ok() {
+    let texts =
+        Vec::from_iter(values.iter().map(|_| fields.next().map_or(Scalar::Null, Scalar::Text)));
+    if encoder.encode_row(&texts, true, &mut written, changes).is_ok() {
         assert!(!written.contains(&b'\n'));
         read(decoder, &written, changes).unwrap();
     }

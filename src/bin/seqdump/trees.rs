@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use seqmill::cli::dump::Args;
-use seqmill::dataset::{Surveyed, survey};
-use seqmill::dump::{diff, open_sides, safe_json};
+use seqmill::dataset::Dataset;
+use seqmill::dump::{Surveyed, diff, safe_json, survey};
 use seqmill::storage::Scratch;
 use seqmill::{ByteSize, Error, Printable, Result, Settings, counted};
 
@@ -17,9 +17,16 @@ pub fn print_diff(args: &Args, settings: &Settings, mut out: impl Write) -> Resu
         )));
     };
     let options = args.read_options(settings)?;
-    let [first, second] =
-        open_sides([first, second], &options, &settings.storage, &settings.resources)?;
-    let difference = diff([&first, &second], settings.storage.scratch(Scratch::default()))?;
+    let open = |input| {
+        Dataset::open(
+            std::slice::from_ref(input),
+            options.clone(),
+            &settings.storage,
+            &settings.resources,
+        )
+    };
+    let difference =
+        diff([&open(first)?, &open(second)?], settings.storage.scratch(Scratch::default()))?;
     let written = out.write_all(difference.to_string().as_bytes());
     if difference.is_empty() { Ok(written.map(|()| true)?) } else { Ok(false) }
 }

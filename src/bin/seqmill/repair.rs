@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use seqmill::cli::report_flag::ReportFlag;
 use seqmill::cli::{CompressionFlags, ProgressBar, ReadFlags, WriteFlags, name_and_value, say};
-use seqmill::dataset::{DataFile, Dataset, Format, Purpose, ReadOptions};
+use seqmill::dataset::{DataFile, Dataset, Format};
 use seqmill::seqfile::{
     Compression, Header, RepairOptions, Repaired, SalvageOptions, mapfile, repair_all,
 };
@@ -52,7 +52,7 @@ pub fn run(args: Args, cancel: &Cancel) -> Result<()> {
     args.compression.apply(&mut settings)?;
     args.write.apply(&mut settings);
     let resources = &settings.resources;
-    let mut reading = ReadOptions { purpose: Purpose::Inspection, ..settings.read_options() };
+    let mut reading = settings.read_options();
     reading.selection.salvage = Some(SalvageOptions::default());
     let dataset = Dataset::open(&args.inputs, reading, &settings.storage, resources)?;
     if !is_within_one_partition(dataset.files(), &args.inputs) {

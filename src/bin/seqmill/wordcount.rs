@@ -44,8 +44,10 @@ pub fn run(args: Args, cancel: &Cancel) -> Result<()> {
     let to = settings.choose_output(&args.output, args.to.to)?;
     let dataset = settings.open_input(&args.inputs, args.format.input_format)?;
     let job = match dataset.format() {
-        Format::Text => count::<i64>(Input::dataset(&dataset)),
-        Format::Seq => count::<Text>(Input::listed(dataset.job_files(), SequenceFileAsText)),
+        text if text == Format::Text => count::<i64>(Input::dataset(&dataset)),
+        seq if seq == Format::Seq => {
+            count::<Text>(Input::listed(dataset.job_files(), SequenceFileAsText))
+        }
         other => {
             let error = Error::invalid(format_args!("not text but {other}"));
             return Err(error
@@ -53,9 +55,8 @@ pub fn run(args: Args, cancel: &Cancel) -> Result<()> {
                 .with_hint("`seqmill convert` makes text of it"));
         }
     };
-    let job = match to {
-        Some(Format::Tsv) if args.to.to.is_none() => job.output(args.output, TextOutput),
-        None | Some(Format::Text) => job.output(args.output, TextOutput),
+    let job = match to.filter(|&to| to != Format::Text) {
+        None => job.output(args.output, TextOutput),
         Some(format) => job.output(args.output, FileOutput::new(format)),
     };
     args.job.run(&job.into_raw(), &args.inputs, &settings).map(drop)

@@ -232,7 +232,9 @@ fn a_diff_takes_what_seqmill_wrote() {
 fn json_without_any_column_and_text_in_another_encoding_are_refused() {
     let sandbox = warehouse(&[("t/0", "{\"name\":1}\n")]);
     sandbox.write("j.sql", "CREATE TABLE t (id int) STORED AS JSONFILE");
-    sandbox.seqmill("migrate w --ddl j.sql -o nulls").fails(1, "every value is null");
+    sandbox
+        .seqmill("migrate w --ddl j.sql -o nulls")
+        .fails(1, "no column or field is called 'name'");
     assert!(!sandbox.path("nulls/t/_SUCCESS").exists());
     sandbox.write("w/t/0", b"caf\xe9\n");
     migrate(&sandbox, &["t (s string)"], "w").fails(1, "serialization.encoding");

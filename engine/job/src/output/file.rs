@@ -2,7 +2,7 @@ use std::io;
 use std::path::Path;
 
 use seqmill_core::{Resources, Result};
-use seqmill_dataset::{Format, OutputStream, RecordWriter, WriteOptions};
+use seqmill_dataset::{Creator, Format, RecordWriter, WriteOptions};
 use seqmill_seqfile::{Compression, Metadata};
 use seqmill_writable::{KeyOrder, type_metadata};
 
@@ -34,7 +34,7 @@ impl FileOutput {
         records: &RecordType,
         (settings, resources): (&JobSettings, &Resources),
         name: Option<&Path>,
-        create: impl FnMut(&str, bool) -> Result<Box<dyn OutputStream>>,
+        create: impl Creator,
     ) -> Result<RecordWriter> {
         let mut metadata = self.metadata.clone();
         if let (Some(key), Some(value)) = (&records.key, &records.value) {
@@ -66,19 +66,18 @@ impl OutputFormat for FileOutput {
     }
 
     fn is_folder(&self) -> bool {
-        self.format == Format::MapFile
+        self.format.plan(&mut WriteOptions::default()).is_ok_and(|writing| writing.is_folder())
     }
 
     fn create(&self, part: &Part) -> Result<Box<dyn PartWriter>> {
-        let create = |suffix: &str, sidecar| Ok(Box::new(part.create(suffix, sidecar)?) as _);
         let with = (part.task().settings(), part.resources());
-        Ok(Box::new(self.writer(part.records(), with, part.whole_path(), create)?))
+        Ok(Box::new(self.writer(part.records(), with, part.whole_path(), part.creator())?))
     }
 }
 
 impl PartWriter for RecordWriter {
     fn finish(self: Box<Self>) -> Result<()> {
-        RecordWriter::finish(*self)
+        RecordWriter::finish(*self).map(drop)
     }
 }
 

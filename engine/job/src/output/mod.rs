@@ -9,7 +9,6 @@ use seqmill_core::{Record, RecordSink, Result};
 
 pub use file::{FileOutput, MapFileOutput, SequenceFileOutput};
 pub use multiple::MultipleOutput;
-pub(crate) use part::Staged;
 pub use part::{Destination, Part, PartFile, PartNames};
 pub use text::TextOutput;
 

@@ -1,11 +1,10 @@
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
-use seqmill_core::{Error, Resources, Result};
-use seqmill_dataset::OutputStream;
-use seqmill_storage::{Attempt, OutputFile, OutputOptions, StagedFile, StagedFolder, Storage};
+use seqmill_core::{Resources, Result};
+use seqmill_dataset::{Committer, Creator, Draft, OutputStream};
+use seqmill_storage::{OutputOptions, Storage};
 
 use crate::{OutputFormat, RawJob, RecordType, Task, TaskKind, counters};
 
@@ -28,6 +27,24 @@ impl Destination {
             Self::Nowhere => None,
         }
     }
+
+    /// Starts the output, which is not yet published.
+    pub(crate) fn stage(
+        &self,
+        format: &dyn OutputFormat,
+        storage: &Storage,
+        options: &OutputOptions,
+    ) -> Result<Committer> {
+        match self {
+            Self::File(path) if format.is_folder() => {
+                let options = OutputOptions { no_success_marker: true, ..options.clone() };
+                Committer::folder(path, storage, &options)
+            }
+            Self::Folder(path) => Committer::folder(path, storage, options),
+            Self::File(path) => Committer::file(path, storage, options),
+            Self::Nowhere => Ok(Committer::nowhere()),
+        }
+    }
 }
 
 /// What a job's parts are called.
@@ -39,48 +56,28 @@ pub enum PartNames {
     OldApi,
 }
 
-/// An output that is not yet published.
-pub(crate) enum Staged {
-    Folder(StagedFolder),
-    File(PathBuf, Arc<Mutex<Option<StagedFile>>>),
-    Nowhere,
+/// What one attempt at a task writes. Its files join the output only if the attempt succeeds.
+#[derive(Clone)]
+pub struct Part {
+    draft: Draft,
+    base: OsString,
+    number: String,
+    records: RecordType,
+    resources: Resources,
+    task: Task,
 }
 
-impl Staged {
-    pub fn new(
-        destination: &Destination,
-        format: &dyn OutputFormat,
-        storage: &Storage,
-        options: &OutputOptions,
-    ) -> Result<Self> {
-        Ok(match destination {
-            Destination::File(path) if format.is_folder() => {
-                let options = OutputOptions { no_success_marker: true, ..options.clone() };
-                Self::Folder(storage.stage_folder(path, &options)?)
-            }
-            Destination::Folder(path) => Self::Folder(storage.stage_folder(path, options)?),
-            Destination::File(path) => Self::File(
-                path.clone(),
-                Arc::new(Mutex::new(Some(storage.stage_file(path, options)?))),
-            ),
-            Destination::Nowhere => Self::Nowhere,
-        })
-    }
-
+impl Part {
     /// The part that an attempt at a task writes.
-    pub fn part(&self, job: &RawJob, task: &Task) -> Result<Part> {
+    pub(crate) fn new(output: &Committer, job: &RawJob, task: &Task) -> Result<Self> {
         let (letter, records) = match task.kind() {
             TaskKind::Reduce => ("-r", &job.reduced),
             _ => ("-m", &job.mapped),
         };
         let letter = if job.part_names == PartNames::NewApi { letter } else { "" };
         let is_whole = matches!(job.destination, Destination::File(_));
-        Ok(Part {
-            place: match self {
-                Self::Folder(folder) => Place::Folder(folder.attempt()?),
-                Self::File(path, file) => Place::File(path.clone(), Arc::clone(file)),
-                Self::Nowhere => Place::Nowhere,
-            },
+        Ok(Self {
+            draft: output.attempt()?,
             base: if is_whole { "" } else { "part" }.into(),
             number: if is_whole { String::new() } else { format!("{letter}-{:05}", task.index()) },
             records: records.clone(),
@@ -89,35 +86,6 @@ impl Staged {
         })
     }
 
-    pub fn commit(self) -> Result<()> {
-        match self {
-            Self::Folder(folder) => folder.commit(),
-            Self::File(path, file) => take(&file).ok_or_else(|| not_one_file(&path))?.commit(),
-            Self::Nowhere => Ok(()),
-        }
-    }
-}
-
-/// What one attempt at a task writes. Its files join the output only if the attempt succeeds.
-#[derive(Clone)]
-pub struct Part {
-    place: Place,
-    base: OsString,
-    number: String,
-    records: RecordType,
-    resources: Resources,
-    task: Task,
-}
-
-#[derive(Clone)]
-enum Place {
-    Folder(Attempt),
-    /// The part borrows the job's only file, and puts it back when it is closed.
-    File(PathBuf, Arc<Mutex<Option<StagedFile>>>),
-    Nowhere,
-}
-
-impl Part {
     /// The classes of the records.
     pub fn records(&self) -> &RecordType {
         &self.records
@@ -135,10 +103,7 @@ impl Part {
 
     /// The output's own path, if this part is all of it.
     pub(super) fn whole_path(&self) -> Option<&Path> {
-        match &self.place {
-            Place::File(path, _) => Some(path),
-            _ => None,
-        }
+        self.draft.whole_path()
     }
 
     /// The same part with `base`, a relative path, in the place of `part` in its name, and `memory`
@@ -150,72 +115,35 @@ impl Part {
     /// Creates the file whose name is the part's and then `suffix`, such as `.gz` or `/data`. With
     /// `sidecar` it gets a `.crc`, if the settings allow.
     pub fn create(&self, suffix: &str, sidecar: bool) -> Result<PartFile> {
-        let target = match &self.place {
-            Place::Folder(attempt) => {
-                let mut name = self.base.clone();
-                // A part with no name is the folder itself.
-                let suffix =
-                    if self.number.is_empty() { suffix.trim_start_matches('/') } else { suffix };
-                name.extend([self.number.as_ref(), suffix.as_ref()] as [&std::ffi::OsStr; 2]);
-                let file =
-                    attempt.create(name.as_ref(), sidecar && self.task.settings().write.crc)?;
-                Target::InFolder(Box::new(file))
-            }
-            Place::File(path, file) => {
-                let staged = take(file).ok_or_else(|| not_one_file(path))?;
-                Target::Whole(Box::new(staged), Arc::clone(file))
-            }
-            Place::Nowhere => return Err(Error::usage("the job has no output to write to")),
-        };
-        Ok(PartFile { target, written: 0, task: self.task.clone() })
+        let mut name = self.base.clone();
+        name.extend([self.number.as_ref(), suffix.as_ref()] as [&std::ffi::OsStr; 2]);
+        let file = self.draft.create(name.as_ref(), sidecar && self.task.settings().write.crc)?;
+        Ok(PartFile { file, written: 0, task: self.task.clone() })
+    }
+
+    /// What creates the part's files for a [`Sink`](seqmill_dataset::Sink).
+    pub(super) fn creator(&self) -> impl Creator {
+        let part = self.clone();
+        move |suffix: &str, sidecar| Ok(Box::new(part.create(suffix, sidecar)?) as _)
     }
 
     pub(crate) fn commit(&self) -> Result<()> {
-        match &self.place {
-            Place::Folder(attempt) => attempt.commit().map(drop),
-            _ => Ok(()),
-        }
+        self.draft.commit()
     }
-}
-
-fn take(file: &Mutex<Option<StagedFile>>) -> Option<StagedFile> {
-    file.lock().unwrap_or_else(PoisonError::into_inner).take()
-}
-
-fn not_one_file(path: &Path) -> Error {
-    Error::usage("this output is not a single file").in_file(path)
 }
 
 /// A file of a [`Part`]. It has no buffer.
 pub struct PartFile {
-    target: Target,
+    file: Box<dyn OutputStream>,
     written: u64,
     task: Task,
-}
-
-enum Target {
-    InFolder(Box<OutputFile>),
-    Whole(Box<StagedFile>, Arc<Mutex<Option<StagedFile>>>),
 }
 
 impl PartFile {
     /// Ends the file. A job with a file that was not closed fails.
     pub fn close(self) -> Result<()> {
         self.task.count(counters::OUTPUT, "BYTES_WRITTEN", self.written as i64);
-        match self.target {
-            Target::InFolder(file) => file.close()?,
-            Target::Whole(file, slot) => {
-                *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some(*file)
-            }
-        }
-        Ok(())
-    }
-
-    fn file(&mut self) -> &mut dyn Write {
-        match &mut self.target {
-            Target::InFolder(file) => &mut **file,
-            Target::Whole(file, _) => &mut **file,
-        }
+        self.file.close()
     }
 }
 
@@ -227,10 +155,10 @@ impl OutputStream for PartFile {
 
 impl Write for PartFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file().write(bytes).inspect(|&count| self.written += count as u64)
+        self.file.write(bytes).inspect(|&count| self.written += count as u64)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file().flush()
+        self.file.flush()
     }
 }

@@ -1,6 +1,6 @@
 use memchr::{memchr, memchr2, memmem};
 use seqmill_core::{Error, KIB, Record, RecordSink, Result};
-use seqmill_dataset::{Contents, FilePlan, FileWriter, Format, WriteOptions};
+use seqmill_dataset::{Contents, FilePlan, Format, Sink, WriteOptions};
 use seqmill_writable::{Class, Framing, Text};
 
 use super::{OutputFormat, Part, PartWriter};
@@ -82,7 +82,7 @@ struct Lines {
     is_checked: bool,
     pending: Vec<u8>,
     write_size: usize,
-    file: FileWriter,
+    file: Sink,
 }
 
 impl Lines {
@@ -90,11 +90,12 @@ impl Lines {
         let settings = part.task().settings();
         let compression = settings.write.compression.clone();
         let options = WriteOptions { format: Format::Text, compression, ..WriteOptions::default() };
-        let file = FilePlan::new(&options, part.whole_path(), Contents::Lines(Default::default()))?
-            .create(part.resources(), |suffix, _| Ok(Box::new(part.create(suffix, false)?)))?;
+        let plan = FilePlan::new(&options, part.whole_path(), Contents::LINES)?;
+        let file = Sink::new(plan, part.resources(), part.creator())?;
         let (key, value) = Side::both(part.records())?;
         let has_both = !matches!(key, Side::Absent) && !matches!(value, Side::Absent);
-        let separator = if has_both { settings.output_separator().to_vec() } else { Vec::new() };
+        let separator =
+            if has_both { settings.write.pair_separator().to_vec() } else { Vec::new() };
         let (pending, write_size) = (Vec::new(), WRITE_SIZE.min(part.resources().memory / 2));
         Ok(Box::new(Self { key, value, separator, is_checked, pending, write_size, file }))
     }
@@ -147,6 +148,6 @@ impl RecordSink for Lines {
 impl PartWriter for Lines {
     fn finish(mut self: Box<Self>) -> Result<()> {
         self.file.write_lines(&self.pending)?;
-        self.file.finish()
+        self.file.finish().map(drop)
     }
 }

@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
 use seqmill_core::{Batch, Record, RecordSink, Result};
+use seqmill_dataset::Committer;
 use seqmill_spill::{Combiner, Runs, SortedRecords, Sorter, Sorters};
 use seqmill_writable::KeyOrder;
 
 use super::plan::{MapSplit, Plan};
 use super::schedule::{Outcome, Ticket};
 use super::{Counted, Run};
-use crate::output::Staged;
 use crate::{MapInput, Part, RawJob, RawPartitioner, Router, Size, Task, TaskKind, counters};
 
 impl Run<'_> {
@@ -28,7 +28,7 @@ impl Run<'_> {
     }
 
     /// Maps every split into a part of the output.
-    pub(super) fn map_only(&mut self, plan: &Plan, staged: &Staged) -> Result<()> {
+    pub(super) fn map_only(&mut self, plan: &Plan, staged: &Committer) -> Result<()> {
         let job = self.job;
         let attempt =
             |task: &Task| write_split(job, plan, task, staged)?.then(|part| part.commit());
@@ -76,9 +76,9 @@ pub(super) fn write_split(
     job: &RawJob,
     plan: &Plan,
     task: &Task,
-    staged: &Staged,
+    staged: &Committer,
 ) -> Result<Outcome<Part>> {
-    let part = staged.part(job, task)?;
+    let part = Part::new(staged, job, task)?;
     let mut writer = job.format.create(&part)?;
     let (input, output_records) = map_split(job, plan, task, &mut *writer)?;
     writer.finish()?;

@@ -14,13 +14,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use seqmill_core::{Batch, Error, MIB, Pool, Record, RecordSink, Resources, Result};
+use seqmill_dataset::Committer;
 use seqmill_spill::{SortOptions, SortStats, Sorters};
 use seqmill_storage::{FileInfo, Scratch};
 use seqmill_writable::KeyOrder;
 
 use self::plan::Plan;
 pub use self::units::Units;
-use super::output::Staged;
 use super::split_points::SplitPoints;
 use super::task::JobContext;
 use super::{
@@ -183,13 +183,13 @@ impl<'a, J> Run<'a, J> {
 
 impl<'a> Run<'a> {
     /// Lists the inputs, stages the output and makes the splits.
-    fn planned(job: &'a RawJob, settings: &JobSettings) -> Result<(Self, Plan, Staged)> {
+    fn planned(job: &'a RawJob, settings: &JobSettings) -> Result<(Self, Plan, Committer)> {
         let mut run = Self::start(job, settings, settings.reducers, job.destination.path());
         let mut plan = Plan::list(job, settings)?;
         plan.files().iter().try_for_each(|file| settings.executor.require_reachable(&file.path))?;
         let mut options = plan.output_options(job, settings);
         options.crc = settings.write.crc && job.format.has_sidecar();
-        let staged = Staged::new(&job.destination, &*job.format, &run.context.storage, &options)?;
+        let staged = job.destination.stage(&*job.format, &run.context.storage, &options)?;
         if sample::is_needed(job, settings) {
             plan.spool_streams(&run.context.storage, &run.context.scratch)?;
         }
@@ -199,7 +199,7 @@ impl<'a> Run<'a> {
         Ok((run, plan, staged))
     }
 
-    fn shuffle(&mut self, plan: &Plan, staged: Staged) -> Result<()> {
+    fn shuffle(&mut self, plan: &Plan, staged: Committer) -> Result<()> {
         let (job, reducers) = (self.job, self.context.reducers);
         let order = job.key_order()?;
         let (points, saved_points) = self.ranges(plan, &order)?;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use seqmill_core::Result;
+use seqmill_dataset::Committer;
 use seqmill_spill::{KeyRange, Runs, Sorted, SortedRecords, Sorters};
 use seqmill_writable::KeyOrder;
 
 use super::schedule::{Outcome, Ticket};
 use super::{Counted, Run};
-use crate::output::Staged;
 use crate::skew::LargestGroups;
 use crate::{Part, RawJob, ReduceInput, Size, Skew, Task, TaskKind, counters};
 
@@ -69,7 +69,7 @@ impl Run<'_> {
         sorted: &Sorted,
         salted: Option<&Salted>,
         order: &KeyOrder,
-        staged: &Staged,
+        staged: &Committer,
     ) -> Result<()> {
         let (job, settings) = (self.job, self.settings());
         let source = |partition| match salted {
@@ -78,7 +78,8 @@ impl Run<'_> {
         };
         let size = |partition: usize| source(partition).partitions()[partition];
         // What has gone into a single file, or down a pipe, cannot be taken back.
-        let tries = if matches!(staged, Staged::File(..)) { 1 } else { settings.reduce_attempts };
+        let tries =
+            if staged.draft().whole_path().is_some() { 1 } else { settings.reduce_attempts };
         let mut tickets: Vec<_> =
             (0..sorted.partitions().len()).map(|index| Ticket { index, tries }).collect();
         tickets.sort_by_key(|ticket| Reverse(size(ticket.index).bytes));
@@ -106,10 +107,10 @@ pub(super) fn reduce_partition(
     task: &Task,
     mut records: SortedRecords,
     order: &KeyOrder,
-    staged: &Staged,
+    staged: &Committer,
     meter: &AtomicU64,
 ) -> Result<Outcome<(Part, LargestGroups)>> {
-    let part = staged.part(job, task)?;
+    let part = Part::new(staged, job, task)?;
     let mut writer = job.format.create(&part)?;
     let grouping = job.grouping.as_ref().unwrap_or(order);
     let mut input = ReduceInput::new(&mut records, grouping, task, Some(meter));

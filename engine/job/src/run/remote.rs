@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use seqmill_core::{Error, Pool, Result};
+use seqmill_dataset::Committer;
 use seqmill_spill::{SortOptions, Sorters};
 use seqmill_split::Chunk;
 use seqmill_storage::OutputOptions;
@@ -17,7 +18,6 @@ use super::plan::{Listed, MapSplit, Plan};
 use super::reduce::reduce_partition;
 use super::{Run, partitioner};
 use crate::executor::{Assignment, Product, RunElsewhere, Shuffle, Submission};
-use crate::output::Staged;
 use crate::split_points::SplitPoints;
 use crate::{
     Counters, Destination, Input, JobSettings, Part, RawJob, Report, Task, TaskKind, counters,
@@ -42,7 +42,7 @@ pub(super) fn outline(job: &RawJob, settings: &JobSettings) -> Result<String> {
     job.destination.path().map_or(Ok(()), |path| settings.executor.require_reachable(path))?;
     let JobSettings { reducers, read, write, properties, .. } = settings;
     let stages = (job.inputs.len(), &job.mapped.classes, &job.order, &job.reduced.classes);
-    let formats = (&read.text, &write.compression, settings.output_separator());
+    let formats = (&read.text, &write.compression, write.pair_separator());
     Ok(format!("{:?}", (stages, reducers, formats, Vec::from_iter(properties.iter()))))
 }
 
@@ -64,15 +64,12 @@ pub(super) fn submit(
         splits: plan.splits.iter().map(split).collect(),
         split_points: points.map(|points| points.keys),
     };
-    let parts = match &staged {
-        Staged::Folder(folder) => Some(folder.attempt()?),
-        _ => None,
-    };
-    let product = parts.as_ref().map_or(Product::Nothing, |parts| Product::Parts(parts.path()));
+    let parts = staged.attempt()?;
+    let product = parts.folder().map_or(Product::Nothing, Product::Parts);
     let reads = plan.splits.iter().map(|split| &split.chunks[..]).collect();
     run.submit(elsewhere, &shipped, reads, job.destination.path(), product)?;
 
-    parts.map(|parts| parts.commit()).transpose()?;
+    parts.commit()?;
     staged.commit()?;
     saved_points.map_or(Ok(()), |file| file.commit())?;
     run.end_phase("commit");
@@ -141,7 +138,7 @@ impl Run<'_> {
         &mut self,
         task: &Task,
         shuffle: &dyn Shuffle,
-        staged: &Staged,
+        staged: &Committer,
     ) -> Result<Part> {
         let (order, sort) = (self.job.key_order()?, self.settings().sort.clone());
         // Nothing is collected here, so the memory goes to keeping runs off the disk.
@@ -191,7 +188,7 @@ pub(super) fn attempt(
             _ => Destination::Folder(assignment.output.clone()),
         };
         let options = OutputOptions { no_success_marker: true, ..OutputOptions::default() };
-        let staged = Staged::new(&destination, &*job.format, &storage, &options)?;
+        let staged = destination.stage(&*job.format, &storage, &options)?;
         let part = match is_map {
             true => write_split(job, &plan, task, &staged)?.product,
             false => run.reduce_shuffled(task, shuffle, &staged)?,

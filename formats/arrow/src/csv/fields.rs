@@ -12,7 +12,7 @@ const READ_SIZE: usize = 256 * KIB;
 /// Reads rows of fields, a header like any other. Rows may differ in width, and hold any bytes.
 ///
 /// A blank line is skipped, unless the first row has one field. Then it is a null.
-pub struct Fields {
+pub(super) struct Fields {
     input: Box<dyn Read + Send>,
     text: Vec<u8>,
     /// How much of `text` has been read.
@@ -35,7 +35,7 @@ impl Fields {
         limits: &Limits,
     ) -> Result<Self> {
         let mut fields = Self {
-            input: without_byte_order_mark(input)?,
+            input: as_utf8(input)?,
             text: Vec::new(),
             start: 0,
             has_ended: false,
@@ -143,7 +143,8 @@ impl fmt::Debug for Fields {
     }
 }
 
-fn without_byte_order_mark(mut input: impl Read + Send + 'static) -> Result<Box<dyn Read + Send>> {
+/// Text without its byte order mark, and in UTF-8 if that mark was one of UTF-16.
+pub fn as_utf8(mut input: impl Read + Send + 'static) -> Result<Box<dyn Read + Send>> {
     let mut start = Vec::new();
     input.by_ref().take(BYTE_ORDER_MARK.len() as u64).read_to_end(&mut start)?;
     let after = |length: usize| Cursor::new(start[length..].to_vec()).chain(input);

@@ -8,9 +8,8 @@ use crate::batches::repeated;
 
 #[derive(Debug)]
 pub(super) struct Columns {
+    /// Any field after these has no name, and must be empty.
     pub names: Vec<String>,
-    /// The field that each column takes. Any field after these has no name, and must be empty.
-    pub sources: Vec<usize>,
     pub has_header: bool,
 }
 
@@ -20,7 +19,7 @@ impl Columns {
         let columns = match given {
             Some(names) => Self::given(first, has_header, names)?,
             None if has_header == Some(false) => {
-                Self::in_order((0..first.len()).map(default_name).collect(), false)
+                Self { names: (0..first.len()).map(default_name).collect(), has_header: false }
             }
             None if has_header.is_none()
                 && let Some(field) = first.iter().find(|field| is_figure(field)) =>
@@ -31,7 +30,7 @@ impl Columns {
                     .with_remedy("has_header=no", "reads it as data")
                     .with_remedy("has_header=yes", "takes it for the names of the columns"));
             }
-            None => Self::in_order(names_in(first)?, true),
+            None => Self { names: names_in(first)?, has_header: true },
         };
         let is_spaced = |index| !first.is_quoted(index) && first.get(index).starts_with(b" ");
         if columns.has_header && first.len() > 1 && (1..first.len()).all(is_spaced) {
@@ -41,33 +40,67 @@ impl Columns {
         Ok(columns)
     }
 
-    pub fn in_order(names: Vec<String>, has_header: bool) -> Self {
-        Self { sources: (0..names.len()).collect(), names, has_header }
-    }
-
+    /// A header that has only these `names`, or all of them, gives their order. Otherwise the fields are
+    /// the named columns in their order.
     fn given(first: &Row, has_header: Option<bool>, names: &[String]) -> Result<Self> {
-        let (expected, found) = (names.len(), first.len());
-        if found != expected {
-            let cause = format!("expected {expected} fields, one for each column, found {found}");
-            return Err(bad_line(first.line(), cause));
+        let (places, expected) = (places_in(first, names), names.len());
+        let named = places.iter().flatten().count();
+        if has_header != Some(false) && named > 0 && (named == places.len() || named >= expected) {
+            let own = names_in(first)?.into_iter().enumerate();
+            let spell = |(at, own)| {
+                places.get(at).copied().flatten().map_or(own, |it: usize| names[it].clone())
+            };
+            let names = Vec::from_iter(own.map(spell));
+            return match repeated(&names) {
+                Some(name) => {
+                    Err(bad_line(first.line(), format!("the header has \"{name}\" twice")))
+                }
+                None => Ok(Self { names, has_header: true }),
+            };
         }
-        // Hive's names are in lower case, whatever the header's are.
-        let folded = |name: &str| name.trim().to_lowercase();
-        let mut fields: foldhash::HashMap<_, _> =
-            first.iter().map(|field| folded(&String::from_utf8_lossy(field))).zip(0..).collect();
-        let sources: Vec<_> =
-            names.iter().filter_map(|name| fields.remove(&folded(name))).collect();
+        let stranger = places.iter().position(Option::is_none).map(|index| first.get(index));
+        let stranger = Printable::new(stranger.unwrap_or_default());
+        let is_in_place = places.iter().zip(0..).all(|(place, at)| place.is_none_or(|it| it == at));
+        let refuse = |cause: String| bad_line(first.line(), cause);
         match has_header {
-            None | Some(true) if sources.len() == expected => {
-                Ok(Self { names: names.to_vec(), sources, has_header: true })
+            None if 2 * named >= expected => Err(refuse(format!(
+                "it may be a header, since it holds names of columns, but '{stranger}' is none"
+            ))
+            .with_remedy("has_header", "says whether it is")),
+            Some(true) if !is_in_place => Err(refuse(format!(
+                "the header has the columns in another order, and '{stranger}' is none of them"
+            ))),
+            _ if first.len() < expected || places.len() > expected => {
+                let found = first.len();
+                let error = refuse(format!(
+                    "expected {expected} fields, one for each of {}, found {found}",
+                    Printable::new(&names.join(", "))
+                ));
+                Err(match places.len() {
+                    ..=1 => error.with_hint("if the line is a title above the header, remove it"),
+                    _ => error,
+                })
             }
-            None if 2 * sources.len() >= expected => {
-                let cause = "some fields are names of columns and some not, so it may be a header";
-                Err(bad_line(first.line(), cause).with_remedy("has_header", "says whether it is"))
-            }
-            _ => Ok(Self::in_order(names.to_vec(), has_header == Some(true))),
+            _ => Ok(Self { names: names.to_vec(), has_header: has_header == Some(true) }),
         }
     }
+}
+
+/// Which of the `names` each field is, up to the last field that is filled.
+pub(super) fn places_in(row: &Row, names: &[String]) -> Vec<Option<usize>> {
+    // People write `Order ID` for what Hive calls `order_id`.
+    let exact: foldhash::HashMap<_, _> = names.iter().map(|name| name.trim()).zip(0..).collect();
+    let folded = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
+    let loose: foldhash::HashMap<_, _> = names.iter().map(|name| folded(name)).zip(0..).collect();
+    let place = |name: &str| {
+        exact
+            .get(name.trim())
+            .or(loose.get(&folded(name.trim())).filter(|_| !name.is_empty()))
+            .copied()
+    };
+    let filled = (0..row.len()).rposition(|index| !row.get(index).is_empty());
+    let fields = row.iter().take(filled.map_or(0, |last| last + 1));
+    fields.map(|field| place(&String::from_utf8_lossy(field))).collect()
 }
 
 /// Whether a field is a number, a date or a time, which few columns are called.

@@ -4,14 +4,13 @@
 //! null, and `""` is the empty string. What could be read in two ways is an error that gives the line.
 //!
 //! ```
-//! use seqmill_arrow::csv::{Dialect, Fields};
-//! use seqmill_core::Limits;
+//! use seqmill_arrow::BatchReader;
+//! use seqmill_arrow::csv::{Dialect, Reader};
 //!
-//! let text = "\u{feff}\"Smith; John\";42\r\n\r\n";
-//! let mut fields = Fields::open(text.as_bytes(), Dialect::default(), &Limits::default())?;
-//! let row = fields.next_row()?.expect("there is one row");
-//! assert_eq!([row.get(0), row.get(1)], [&b"Smith; John"[..], b"42"]);
-//! assert!(fields.next_row()?.is_none());
+//! let text = "\u{feff}name;age\r\n\"Smith; John\";42\r\n\r\n";
+//! let mut reader = Reader::open(text.as_bytes(), Dialect::default(), None, None, &Default::default())?;
+//! assert_eq!(reader.schema().field(1).name(), "age");
+//! assert_eq!(reader.next_batch()?.map(|batch| batch.num_rows()), Some(1));
 //! # Ok::<(), seqmill_core::Error>(())
 //! ```
 
@@ -23,9 +22,10 @@ mod row;
 mod utf16;
 mod writer;
 
-pub use fields::Fields;
+use fields::Fields;
+pub use fields::as_utf8;
 pub use reader::Reader;
-pub use row::Row;
+use row::Row;
 use seqmill_core::{Error, Result};
 pub use writer::Writer;
 

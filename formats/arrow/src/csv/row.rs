@@ -20,7 +20,7 @@ pub(super) struct Syntax {
 
 /// The fields of one row, without their quotes.
 #[derive(Debug, Default)]
-pub struct Row {
+pub(super) struct Row {
     bytes: Vec<u8>,
     /// Where each field ends, and whether it was quoted.
     fields: Vec<(usize, bool)>,

@@ -3,7 +3,7 @@ use std::io::Write;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use seqmill_core::{KIB, Result};
-use seqmill_schema::{Group, Json, Members, Scalar, Shape, Visitor};
+use seqmill_schema::{Group, Json, Members, Scalar, Visitor};
 
 use super::delimiter::CANDIDATES;
 use super::{BYTE_ORDER_MARK, check_delimiter};
@@ -22,26 +22,22 @@ pub struct Writer<W> {
     output: W,
     written: u64,
     schema: SchemaRef,
-    /// For each column, whether even its strings and numbers are JSON.
-    is_json: Vec<bool>,
     lines: Lines,
 }
 
 impl<W: Write + Send> Writer<W> {
     /// Starts the output, with the names of the columns if it `has_header`.
     pub fn new(output: W, schema: SchemaRef, delimiter: u8, has_header: bool) -> Result<Self> {
-        let shapes = schema.fields().iter().map(|field| Ok(shape_of(field)? == Shape::Any));
-        let is_json: Vec<_> = shapes.collect::<Result<_>>()?;
+        schema.fields().iter().try_for_each(|field| shape_of(field).map(drop))?;
         let delimiter = check_delimiter(delimiter)?;
         let mut lines = Lines { text: Vec::new(), delimiter, quotes_candidates: true };
-        if has_header && !is_json.is_empty() {
+        if has_header && !schema.fields().is_empty() {
             for field in schema.fields() {
-                lines
-                    .add_field(false, |cell| cell.scalar(Scalar::Text(field.name().as_bytes())))?;
+                lines.add_field(|cell| cell.scalar(Scalar::Text(field.name().as_bytes())))?;
             }
-            lines.end_row(is_json.len());
+            lines.end_row(schema.fields().len());
         }
-        Ok(Self { output, written: 0, schema, is_json, lines })
+        Ok(Self { output, written: 0, schema, lines })
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -56,13 +52,12 @@ impl<W: Write + Send> BatchWriter<W> for Writer<W> {
     fn write(&mut self, batch: RecordBatch) -> Result<()> {
         check_fits(&batch, &self.schema)?;
         for row in 0..batch.num_rows() {
-            let columns = batch.columns().iter().zip(self.schema.fields()).zip(&self.is_json);
-            for ((column, field), &is_json) in columns {
+            for (column, field) in batch.columns().iter().zip(self.schema.fields()) {
                 self.lines
-                    .add_field(is_json, |cell| visit_value(column, field, row, cell))
+                    .add_field(|cell| visit_value(column, field, row, cell))
                     .map_err(in_column(field.name()))?;
             }
-            self.lines.end_row(self.is_json.len());
+            self.lines.end_row(batch.num_columns());
             if self.lines.text.len() >= WRITE_SIZE {
                 self.flush()?;
             }
@@ -90,13 +85,9 @@ struct Lines {
 
 impl Lines {
     /// Adds the field that `write` appends, in quotes if it needs them, and a delimiter.
-    fn add_field(
-        &mut self,
-        is_json: bool,
-        write: impl FnOnce(&mut Cell<'_>) -> Result<()>,
-    ) -> Result<()> {
+    fn add_field(&mut self, write: impl FnOnce(&mut Cell<'_>) -> Result<()>) -> Result<()> {
         let start = self.text.len();
-        let mut cell = Cell { text: &mut self.text, is_json, is_null: false };
+        let mut cell = Cell { text: &mut self.text, is_null: false };
         write(&mut cell)?;
         if !cell.is_null && self.needs_quotes(&self.text[start..]) {
             for part in self.text.split_off(start).split(|&byte| byte == b'"') {
@@ -130,20 +121,19 @@ impl Lines {
 /// Appends one value, with no quotes around it.
 struct Cell<'a> {
     text: &'a mut Vec<u8>,
-    is_json: bool,
     is_null: bool,
 }
 
 impl Visitor for Cell<'_> {
     fn scalar(&mut self, value: Scalar<'_>) -> Result<()> {
-        let (out, is_json) = (&mut *self.text, self.is_json);
+        let out = &mut *self.text;
         match value {
             Scalar::Null => self.is_null = true,
-            Scalar::Text(text) if !is_json => out.extend_from_slice(text),
+            Scalar::Text(text) => out.extend_from_slice(text),
             _ => {
                 let start = out.len();
                 Json::new(out).scalar(value)?;
-                if !is_json && out[start] == b'"' {
+                if out[start] == b'"' {
                     out.pop();
                     out.remove(start);
                 }

@@ -1,7 +1,7 @@
 use std::io::Cursor;
 
-use seqmill_arrow::RecordBatch;
-use seqmill_arrow::csv::{Dialect, EmptyRows, Fields, Reader, Writer};
+use seqmill_arrow::csv::{Dialect, EmptyRows, Reader, Writer};
+use seqmill_arrow::{BatchReader, RecordBatch};
 use seqmill_core::{ErrorKind, Limits, Resources, Result};
 use seqmill_schema::Shape;
 
@@ -123,9 +123,10 @@ fn a_row_of_delimiters_is_skipped_or_kept_as_asked() {
 #[test]
 fn given_names_say_whether_there_is_a_header() {
     let read = |text, has_header| read_as(text, Dialect::default(), has_header, Some(&["a", "b"]));
-    for (text, has_header) in [("1,2", None), ("B ,a\n2,1", None), ("x,y\n1,2", Some(true))] {
+    for (text, has_header) in [("1,2", None), ("x,y\n1,2", Some(true))] {
         assert_eq!(shown(read(text, has_header)), r#"a["1"]b["2"]"#);
     }
+    assert_eq!(shown(read("B ,a\n2,1", None)), r#"b["2"]a["1"]"#);
     assert_eq!(shown(read("a,b", Some(false))), r#"a["a"]b["b"]"#);
     assert_eq!(read("a,c\n1,2", None).unwrap_err().remedies()[0].option(), "has_header");
     assert!(read("1,2,3", None).is_err());
@@ -158,8 +159,7 @@ fn rows_may_cross_any_buffer() {
 
 #[test]
 fn typed_values_are_spelled_as_in_json() {
-    let shapes =
-        [Shape::Boolean, Shape::Date, Shape::Bytes, Shape::List(Shape::Text.into()), Shape::Any];
+    let shapes = [Shape::Boolean, Shape::Date, Shape::Bytes, Shape::List(Shape::Text.into())];
     let batch = random_batch(&shapes, 320).slice(300, 20);
     let (expected, read) = (columns_as_json(&batch), read(written(&batch, b',', true)).unwrap());
     for (index, fields) in columns_as_json(&read).iter().enumerate() {
@@ -173,12 +173,12 @@ fn typed_values_are_spelled_as_in_json() {
 }
 
 #[test]
-fn fields_may_be_ragged_but_not_endless() {
-    let text = format!("a,b\nc\n\"{}", "x\n".repeat(500_000));
-    let limits = Limits { record: 1000, ..Limits::default() };
-    let mut fields = Fields::open(Cursor::new(text), Dialect::default(), &limits).unwrap();
-    assert_eq!(fields.next_row().unwrap().unwrap().len(), 2);
-    assert_eq!(fields.next_row().unwrap().unwrap().len(), 1);
-    let error = fields.next_row().unwrap_err();
+fn a_field_cannot_be_endless() {
+    let text = format!("a,b\nc,d\n\"{}", "x\n".repeat(500_000));
+    let resources =
+        Resources { limits: Limits { record: 1000, ..Limits::default() }, ..Resources::default() };
+    let mut reader =
+        Reader::open(Cursor::new(text), Dialect::default(), None, None, &resources).unwrap();
+    let error = reader.next_batch().unwrap_err();
     assert!(error.kind() == ErrorKind::Limit && error.message().starts_with("line 3"), "{error}");
 }

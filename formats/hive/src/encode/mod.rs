@@ -1,20 +1,17 @@
 //! From values to stored rows.
 
 mod binary;
-mod convert;
 mod text;
 mod value;
 
-use std::sync::{Mutex, PoisonError};
-
 use seqmill_core::{Changes, Error, Result};
-use seqmill_schema::Visitor;
+use seqmill_schema::{Encodable, Visitor};
 use seqmill_writable::{Bytes, Text, Writable};
 
-use crate::column::Column;
+use crate::Decoder;
+use crate::cast::cast_field;
 use crate::misfit::{Misfits, excerpt};
 use crate::stored::Layout;
-use crate::{Decoder, advice};
 use value::{Collector, Value};
 
 /// Writes the rows of a [`Table`](crate::Table).
@@ -30,19 +27,18 @@ use value::{Collector, Value};
 /// let values = [Scalar::Integer(7), Scalar::Text(b"1.5")];
 /// let mut row = Vec::new();
 /// let encoder = table.encoder(&DecodeOptions::default())?;
-/// encoder.encode_row(&mut |column, visitor| visitor.scalar(values[column]), &mut row, true)?;
+/// encoder.encode_row(&values, true, &mut row, &mut Default::default())?;
 /// assert_eq!(row, b"7\x011.50");
 /// # Ok::<(), seqmill_core::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Encoder {
     decoder: Decoder,
-    changes: Mutex<Changes>,
 }
 
 impl Encoder {
     pub(crate) fn new(decoder: Decoder) -> Self {
-        Self { decoder, changes: Mutex::default() }
+        Self { decoder }
     }
 
     /// The class of a SequenceFile's values. Hive's keys are empty BytesWritables.
@@ -50,30 +46,18 @@ impl Encoder {
         if matches!(self.decoder.layout, Layout::Binary(_)) { Bytes::CLASS } else { Text::CLASS }
     }
 
-    /// The values that a lenient encoder has changed since this was last called.
-    pub fn take_changes(&self) -> Changes {
-        std::mem::take(&mut self.changes.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
     /// Appends a row's bare payload to `out`, or nothing if it fails.
     ///
-    /// `value_of` is called with the index of each stored column, and visits its value or, for null,
-    /// nothing. Text is read as the column's type, and as JSON if that has members. `is_line` says
-    /// that the row goes into a text file.
+    /// `values` are those of the stored columns, each of which is [cast](crate::Table::cast).
+    /// `is_line` says that the row goes into a text file.
     pub fn encode_row(
         &self,
-        value_of: &mut dyn FnMut(usize, &mut dyn Visitor) -> Result<()>,
-        out: &mut Vec<u8>,
+        values: &[impl Encodable],
         is_line: bool,
+        out: &mut Vec<u8>,
+        changes: &mut Changes,
     ) -> Result<()> {
-        let mut given = Vec::with_capacity(self.decoder.fields.len());
-        for (index, field) in self.decoder.fields.iter().enumerate() {
-            let mut collector = Collector::default();
-            value_of(index, &mut collector)
-                .map_err(|error| error.context(format_args!("column {}", field.name)))?;
-            given.push(collector.values.pop().unwrap_or(Value::Null));
-        }
-        let row = self.convert(given)?;
+        let row = self.cast(values, changes)?;
         let stored = self.store(&row, is_line)?;
         if !self.reads_back(&stored, &row, is_line) {
             return Err(self.unstorable(&row, is_line));
@@ -82,28 +66,26 @@ impl Encoder {
         Ok(())
     }
 
-    fn convert(&self, given: Vec<Value>) -> Result<Vec<Value>> {
-        let mut misfits = Misfits::new(self.decoder.lenient);
-        let is_csv = matches!(self.decoder.layout, Layout::Csv(_));
-        let last_value = given.iter().rposition(|value| *value != Value::Null).unwrap_or(0);
-        let mut row = Vec::with_capacity(given.len());
-        for (field, value) in self.decoder.fields.iter().zip(given) {
-            let converted = match value {
-                Value::Null if is_csv && row.len() < last_value => misfits
-                    .allow(|| "OpenCSVSerde stores a null as an empty string".into())
-                    .map(|()| Value::Text(Vec::new())),
-                value => convert::convert(value, &field.column, &mut misfits),
-            };
-            row.push(converted.map_err(|error| {
-                let error = error.context(format_args!("column {}", field.name));
-                match misfits.refused {
-                    true => error.with_remedy("hive_nulls", "changes such values as Hive does"),
-                    false => error,
+    fn cast(&self, values: &[impl Encodable], changes: &mut Changes) -> Result<Vec<Value>> {
+        let Decoder { fields, layout, lenient, .. } = &self.decoder;
+        if values.len() != fields.len() {
+            return Err(Error::usage("a row needs a value for each stored column"));
+        }
+        let mut row = Collector::for_row(fields.len());
+        for (field, value) in fields.iter().zip(values) {
+            cast_field(field, value, *lenient, &mut row, changes)?;
+        }
+        let mut row = row.values;
+        let last_value = row.iter().rposition(|value| *value != Value::Null).unwrap_or(0);
+        for (field, value) in fields.iter().zip(&mut row[..last_value]) {
+            if matches!((layout, &value), (Layout::Csv(_), Value::Null)) {
+                if !lenient {
+                    return Err(Error::invalid("OpenCSVSerde stores a null as an empty string")
+                        .context(format_args!("column {}", field.name))
+                        .with_remedy("hive_nulls", "changes such values as Hive does"));
                 }
-            })?);
-            if misfits.count > 0 {
-                let mut changes = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
-                misfits.settle(&field.name, &mut changes);
+                changes.add(&field.name, 1);
+                *value = Value::Text(Vec::new());
             }
         }
         Ok(row)
@@ -130,7 +112,7 @@ impl Encoder {
     }
 
     fn reads_back(&self, stored: &[u8], row: &[Value], is_line: bool) -> bool {
-        let (mut read, changes) = (Collector::default(), &mut Changes::default());
+        let (mut read, changes) = (Collector::for_row(row.len()), &mut Changes::default());
         !(is_line && memchr::memchr2(b'\n', b'\r', stored).is_some())
             && self.decoder.read_row(stored, &mut Misfits::new(false), &mut read, changes).is_ok()
             && read.values == row
@@ -160,32 +142,6 @@ impl Encoder {
                  and a SEQUENCEFILE with LazyBinarySerDe holds any value",
             ),
         }
-    }
-}
-
-impl Decoder {
-    /// Gives `visitor` a value that a file such as Parquet has in a type of its own, in the type of
-    /// the stored `column`. `value` visits it.
-    pub fn convert_value(
-        &self,
-        column: usize,
-        value: &mut dyn FnMut(&mut dyn Visitor) -> Result<()>,
-        visitor: &mut dyn Visitor,
-        changes: &mut Changes,
-    ) -> Result<()> {
-        let field = self.field(column).map_err(|failure| failure.1)?;
-        let (mut given, mut misfits) = (Collector::default(), Misfits::new(self.lenient));
-        value(&mut given)?;
-        let converted = match given.values.pop().unwrap_or(Value::Null) {
-            // Here text is the bytes themselves, and not their base64.
-            Value::Text(bytes) if field.column == Column::Binary => Ok(Value::Bytes(bytes)),
-            given => convert::convert(given, &field.column, &mut misfits),
-        };
-        misfits.settle(&field.name, changes);
-        converted.and_then(|value| value.visit(visitor)).map_err(|error| {
-            let error = error.context(format_args!("column {}", field.name));
-            if misfits.refused { advice::offer_leniency(error) } else { error }
-        })
     }
 }
 

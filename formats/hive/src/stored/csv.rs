@@ -1,12 +1,15 @@
 //! Rows as OpenCSVSerde reads them. Its rules for quotes are those of opencsv 2.3, not of RFC 4180.
 
 use seqmill_core::Result;
+use seqmill_schema::Scalar;
 
 use super::{Cell, too_many_fields};
 use crate::misfit::{Misfits, excerpt};
 
 /// Ends each field of an unquoted row. UTF-8 never holds this byte.
 const FIELD_END: u8 = 0xff;
+/// Stands last in a field from which an escape was dropped. UTF-8 never holds this byte either.
+const LOST_ESCAPE: u8 = 0xfe;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Csv {
@@ -46,13 +49,12 @@ impl Csv {
             (line, rest) = rest.split_at(end);
             rest = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
             self.read_line(line, &mut state);
-            state.out.push(if state.in_quotes { b'\n' } else { FIELD_END });
             if !state.in_quotes {
+                state.end_field();
                 break;
             }
+            state.out.push(b'\n');
         }
-        // Every Hive reads the table without these, so they are counted and not refused.
-        misfits.count += u64::from(state.dropped_escape);
         if state.in_quotes {
             state.out.truncate(state.field_start);
             return misfits.allow(|| format!("a quote is not closed in '{}'", excerpt(row)));
@@ -89,8 +91,7 @@ impl Csv {
                 }
                 state.in_quotes = !state.in_quotes;
             } else if character == self.separator && !state.in_quotes {
-                state.out.push(FIELD_END);
-                (state.field_start, state.in_field) = (state.out.len(), false);
+                state.end_field();
             } else {
                 state.push(character);
                 state.in_field = true;
@@ -99,7 +100,22 @@ impl Csv {
         }
     }
 
-    pub fn fields(unquoted: &[u8]) -> impl Iterator<Item = &[u8]> {
+    /// The value of a field that was [`cut`](Self::cut).
+    pub fn value<'a>(&self, cell: Cell<'a>, misfits: &mut Misfits) -> Result<Scalar<'a>> {
+        let Some([text @ .., LOST_ESCAPE]) = cell else {
+            return Ok(cell.map_or(Scalar::Null, Scalar::Text));
+        };
+        let escape = self.escape;
+        misfits.allow(|| {
+            format!(
+                "OpenCSVSerde drops a {escape} that escapes nothing, and leaves '{}'",
+                excerpt(text)
+            )
+        })?;
+        Ok(Scalar::Text(text))
+    }
+
+    fn fields(unquoted: &[u8]) -> impl Iterator<Item = &[u8]> {
         unquoted.split_inclusive(|&byte| byte == FIELD_END).map(|field| &field[..field.len() - 1])
     }
 
@@ -118,6 +134,12 @@ impl Csv {
 }
 
 impl Unquoting<'_> {
+    fn end_field(&mut self) {
+        self.out.extend(std::mem::take(&mut self.dropped_escape).then_some(LOST_ESCAPE));
+        self.out.push(FIELD_END);
+        (self.field_start, self.in_field) = (self.out.len(), false);
+    }
+
     fn push(&mut self, character: char) {
         match character.is_ascii() {
             true => self.out.push(character as u8),

@@ -1,4 +1,4 @@
-//! Rows as the JSON SerDes read them: an object a row, whose other keys are no part of the table.
+//! Rows as the JSON SerDes read them: an object a row.
 
 use std::borrow::Cow;
 
@@ -67,8 +67,11 @@ impl Json {
         };
         let mut likely = 0;
         for &[key, value] in members.as_chunks().0 {
-            let Some(place) = string(key).and_then(|key| self.place_of(fields, &key, likely))
-            else {
+            let name = string(key).unwrap_or_else(|| String::from_utf8_lossy(key));
+            let Some(place) = self.place_of(fields, &name, likely) else {
+                if value != b"null" {
+                    misfits.drop_key(&name)?;
+                }
                 continue;
             };
             if cells[place].replace(value).is_some_and(|earlier| earlier != value) {

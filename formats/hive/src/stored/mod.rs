@@ -12,7 +12,7 @@ pub(crate) mod openx;
 mod scan;
 
 use seqmill_core::Result;
-use seqmill_schema::{Scalar, Visitor};
+use seqmill_schema::Visitor;
 
 use crate::column::{Column, Field};
 use crate::misfit::Misfits;
@@ -76,7 +76,7 @@ impl Layout {
         match self {
             Self::Delimited(delimited) => delimited.visit(column, cell, 1, misfits, visitor),
             Self::Binary(it) => it.visit(column, it.outermost(column, cell), misfits, visitor),
-            Self::Csv(_) => visitor.scalar(cell.map_or(Scalar::Null, Scalar::Text)),
+            Self::Csv(csv) => visitor.scalar(csv.value(cell, misfits)?),
             Self::Json(json) => json.visit(column, cell, misfits, visitor),
         }
     }

@@ -58,13 +58,16 @@ fn a_row_is_decoded_before_it_is_cut() {
 #[test]
 fn csv_is_read_with_opencsvs_quirks() {
     let table = with_serde("a int, b string, c string", "OpenCSVSerde", "");
-    assert_eq!(read(&table, r#"1,"x,""y\"",\\N"#), r#"{"a":"1","b":"x,\"y\"","c":"N"}"#);
+    assert_eq!(read(&table, r#"1,"x,""y\"",N"#), r#"{"a":"1","b":"x,\"y\"","c":"N"}"#);
     assert_eq!(read(&table, ","), r#"{"a":"","b":"","c":null}"#);
     assert_eq!(read(&table, ""), r#"{"a":null,"b":null,"c":null}"#);
     assert_eq!(remedies(try_read(&table, r#"1,"open"#)), ["hive_nulls"]);
     assert_eq!(remedies(try_read(&table, "1,2,3,4")), ["hive_nulls"]);
-    let (_, changes) = read_with(&table, &DecodeOptions::default(), br"a\b").unwrap();
-    assert!(!changes.is_empty());
+    assert_eq!(remedies(try_read(&table, r"C:\temp")), ["hive_nulls"]);
+    let lenient = DecodeOptions { lenient: true, ..DecodeOptions::default() };
+    let (row, changes) = read_with(&table, &lenient, br"C:\temp,,\\N").unwrap();
+    assert_eq!(row, r#"{"a":"C:temp","b":"","c":"N"}"#);
+    assert_eq!(Vec::from_iter(changes.iter()), [("a", 1), ("c", 1)]);
 }
 
 #[test]
@@ -72,14 +75,24 @@ fn json_keys_are_matched_to_columns() {
     let columns =
         "id bigint, d decimal(22,2), m map<int,date>, s struct<x:array<double>>, raw string";
     let table = with_serde(columns, "org.apache.hive.hcatalog.data.JsonSerDe", "");
-    let row = r#"{"other":[1], "D":12345678901234567890.1, "_col0":7, "raw":{"a b": [1, "\" "]},
+    let row = r#"{"other":null, "D":12345678901234567890.1, "_col0":7, "raw":{"a b": [1, "\" "]},
                   "m":{"1":"2024-01-05"}, "s":{"x":[1,null]}}"#;
     assert_eq!(
         read(&table, row),
         r#"{"id":7,"d":"12345678901234567890.10","m":[[1,"2024-01-05"]],"s":{"x":[1.0,null]},"raw":"{\"a b\":[1,\"\\\" \"]}"}"#
     );
-    for misfit in [r#"{"id":1.5}"#, r#"{"id":1,"ID":2}"#, r#"{"m":[]}"#, r#"{"id":1} {}"#, "{", ""]
-    {
+    let lenient = DecodeOptions { lenient: true, ..DecodeOptions::default() };
+    let (_, changes) = read_with(&table, &lenient, br#"{"other":[1]}"#).unwrap();
+    assert_eq!(Vec::from_iter(changes.iter()), [("other", 1)]);
+    for misfit in [
+        r#"{"other":[1]}"#,
+        r#"{"id":1.5}"#,
+        r#"{"id":1,"ID":2}"#,
+        r#"{"m":[]}"#,
+        r#"{"id":1} {}"#,
+        "{",
+        "",
+    ] {
         assert_eq!(remedies(try_read(&table, misfit)), ["hive_nulls"], "{misfit}");
     }
 }

@@ -1,6 +1,6 @@
 //! The way back, from values to stored rows.
 
-use seqmill_core::Result;
+use seqmill_core::{Changes, Result};
 use seqmill_hive::{DecodeOptions, Table};
 use seqmill_schema::Scalar;
 
@@ -13,11 +13,7 @@ fn write_with(
     is_line: bool,
 ) -> Result<Vec<u8>> {
     let mut out = Vec::new();
-    table.encoder(options)?.encode_row(
-        &mut |index, to| to.scalar(row[index]),
-        &mut out,
-        is_line,
-    )?;
+    table.encoder(options)?.encode_row(row, is_line, &mut out, &mut Changes::default())?;
     Ok(out)
 }
 
@@ -104,9 +100,10 @@ fn a_value_that_does_not_fit_is_changed_only_on_request() {
             ["hive_nulls"]
         );
         let (encoder, mut out) = (table.encoder(&lenient()).unwrap(), Vec::new());
-        encoder.encode_row(&mut |_, to| to.scalar(value), &mut out, true).unwrap();
+        let mut changes = Changes::default();
+        encoder.encode_row(&[value], true, &mut out, &mut changes).unwrap();
         assert_eq!(out, stored.as_bytes());
-        assert_eq!(encoder.take_changes().iter().collect::<Vec<_>>(), [("c", 1)]);
+        assert_eq!(changes.iter().collect::<Vec<_>>(), [("c", 1)]);
     }
 }
 

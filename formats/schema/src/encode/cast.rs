@@ -36,6 +36,9 @@ pub(super) fn cast<'a>(
         (Shape::Bytes, Scalar::Text(bytes) | Scalar::Bytes(bytes) | Scalar::Hex(bytes)) => {
             Scalar::Bytes(bytes)
         }
+        (&Shape::Integer(bits), _) if let Some(number) = plain_integer(value) => {
+            integer(number.into(), bits)?
+        }
         (_, Scalar::Text(text) | Scalar::Bytes(text)) => match text.trim_ascii() {
             [] => Scalar::Null,
             text if matches!(shape, Shape::Integer(_)) && may_be_thousands(text) => return None,
@@ -44,6 +47,19 @@ pub(super) fn cast<'a>(
         (_, Scalar::Numeral(digits)) if is_number(shape) => read(digits.as_bytes(), shape)?,
         _ => retype(value, shape, scratch)?,
     })
+}
+
+/// The common case, of text that is a few digits and nothing else.
+#[inline]
+fn plain_integer(value: Scalar<'_>) -> Option<i64> {
+    let digits = match value {
+        Scalar::Text(text) => text,
+        Scalar::Numeral(digits) => digits.as_bytes(),
+        _ => return None,
+    };
+    let add =
+        |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+    (1..=18).contains(&digits.len()).then(|| digits.iter().try_fold(0, add))?
 }
 
 fn is_number(shape: &Shape) -> bool {

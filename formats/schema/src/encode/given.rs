@@ -139,6 +139,11 @@ impl<'a> JsonText<'a> {
         json::value(text).map(Self)
     }
 
+    /// One of the [members](json::members) of other JSON, which has been checked already.
+    pub fn member(text: &'a [u8]) -> Self {
+        Self(if text.is_empty() { b"null" } else { text })
+    }
+
     fn members(&self, opening: u8) -> Option<Vec<Self>> {
         let members = (self.0[0] == opening).then(|| json::members(self.0, opening))?;
         Some(members.ok()?.into_iter().map(Self).collect())

@@ -7,7 +7,8 @@ mod text;
 pub use json::Json;
 pub use row::{RowStyle, TextRow};
 pub use text::JavaText;
-pub(crate) use text::{print_escaped, print_scalar};
+pub(crate) use text::print_escaped;
+pub use text::print_scalar;
 
 /// `write!` to a `Vec<u8>`, which cannot fail.
 macro_rules! append {

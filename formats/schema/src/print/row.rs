@@ -24,7 +24,6 @@ pub struct TextRow<'a> {
     style: RowStyle,
     hive: bool,
     in_struct: bool,
-    guards_quotes: bool,
     columns: usize,
     last_column: usize,
 }
@@ -34,22 +33,7 @@ impl<'a> TextRow<'a> {
     #[inline]
     pub fn new(out: &'a mut Vec<u8>, separator: &'a [u8], style: RowStyle, hive: bool) -> Self {
         let last_column = out.len();
-        Self {
-            out,
-            separator,
-            style,
-            hive,
-            in_struct: false,
-            guards_quotes: false,
-            columns: 0,
-            last_column,
-        }
-    }
-
-    /// The same row, which puts text in quotes if a reader of TSV would take it to be in quotes.
-    #[inline]
-    pub fn guarding_quotes(self, guards_quotes: bool) -> Self {
-        Self { guards_quotes, ..self }
+        Self { out, separator, style, hive, in_struct: false, columns: 0, last_column }
     }
 
     /// The number of columns so far.
@@ -78,7 +62,7 @@ impl<'a> TextRow<'a> {
 impl Visitor for TextRow<'_> {
     #[inline]
     fn scalar(&mut self, value: Scalar<'_>) -> Result<()> {
-        let (style, hive, guards_quotes) = (self.style, self.hive, self.guards_quotes);
+        let (style, hive) = (self.style, self.hive);
         let out = self.next();
         match value {
             Scalar::Text(br"\N") if hive && style == RowStyle::Exact => {
@@ -86,11 +70,6 @@ impl Visitor for TextRow<'_> {
                     r"the text \N would be read back as null",
                 )
                 .with_remedy("to=json", "tells the two apart"));
-            }
-            Scalar::Text(text) if guards_quotes && looks_quoted(text) => {
-                out.push(b'"');
-                out.extend(text.split(|&byte| byte == b'"').collect::<Vec<_>>().join(&b"\"\""[..]));
-                out.push(b'"');
             }
             Scalar::Text(text) if style != RowStyle::Display => out.extend_from_slice(text),
             Scalar::Null if hive => out.extend_from_slice(br"\N"),
@@ -122,8 +101,4 @@ impl Visitor for TextRow<'_> {
     fn row_style(&self) -> Option<RowStyle> {
         Some(self.style)
     }
-}
-
-fn looks_quoted(text: &[u8]) -> bool {
-    text.starts_with(b"\"") || memchr::memmem::find(text, b"\t\"").is_some()
 }

@@ -62,8 +62,9 @@ impl Visitor for JavaText<'_> {
     }
 }
 
+/// Appends a value as plain text, with binary data in hex.
 #[inline]
-pub(crate) fn print_scalar(out: &mut Vec<u8>, value: Scalar<'_>) {
+pub fn print_scalar(out: &mut Vec<u8>, value: Scalar<'_>) {
     match value {
         Scalar::Text(text) => java::print_utf8(out, text),
         Scalar::Integer(number) => java::print_integer(out, number),

@@ -23,7 +23,6 @@ use crate::window::Window;
 use form::Form;
 use source::Source;
 use survey::Survey;
-pub(crate) use survey::is_believable;
 use walk::Walk;
 
 /// How to [`salvage`].
@@ -59,7 +58,8 @@ pub struct Loss {
 
 impl Loss {
     /// The error's remedies are kept, since what passes a limit may be sound and need not be lost.
-    pub(crate) fn new(range: Range<u64>, cause: &Error) -> Self {
+    /// The loss of these bytes.
+    pub fn new(range: Range<u64>, cause: &Error) -> Self {
         let mut parts = vec![cause.message().to_owned()];
         parts.extend(cause.remedies().iter().filter_map(Remedy::sentence));
         Self { range, cause: parts.join("; ") }
@@ -185,7 +185,7 @@ fn other_header(
     let mut window = Window::new(file.try_clone()?, 0, &resources.cancel);
     window.seek(fields)?;
     match Header::parse_fields(&mut window, VERSION, &resources.limits) {
-        Ok(header) if is_believable(&header) => return Ok(Some((header, fields..window.offset()))),
+        Ok(header) if header.is_believable() => return Ok(Some((header, fields..window.offset()))),
         Err(error) if !is_about_bytes(&error) => return Err(error),
         _ => {}
     }

@@ -205,14 +205,16 @@ pub(super) fn header_at(
         return Ok(None);
     }
     let mut window = Window::new(source.at(offset, MAX_LATER_HEADER)?, offset, &Cancel::default());
-    let header = Header::parse(&mut window, limits).ok().filter(is_believable);
+    let header = Header::parse(&mut window, limits).ok().filter(Header::is_believable);
     Ok(header.map(|header| (header, window.offset())))
 }
 
-/// Whether a header that was found rather than expected names classes and a known codec.
-pub(crate) fn is_believable(header: &Header) -> bool {
-    let is_class = |name: &str| {
-        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._$[;".contains(c))
-    };
-    is_class(&header.classes.key) && is_class(&header.classes.value) && header.compression().is_ok()
+impl Header {
+    /// Whether it names classes and a known codec, as one that was found rather than expected must.
+    pub fn is_believable(&self) -> bool {
+        let is_class = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "._$[;".contains(c))
+        };
+        is_class(&self.classes.key) && is_class(&self.classes.value) && self.compression().is_ok()
+    }
 }

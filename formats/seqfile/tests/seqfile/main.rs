@@ -8,7 +8,6 @@ mod hadoop;
 mod limits;
 mod mapfile;
 mod reading;
-mod repair;
 mod salvage;
 mod salvage_cases;
 mod support;

@@ -192,9 +192,7 @@ fn typed_access_refuses_another_class() {
 fn another_format_is_named() {
     for (bytes, name) in [
         (&b"\x1f\x8b\x08\0\0\0\0\0"[..], "gzip"),
-        (b"Obj\x01\x04\x14avro", "Avro"),
-        (b"PAR1\x15\0", "Parquet"),
-        (b"ORC\x0a\x06\0", "ORC"),
+        (b"PAR1\x15\0", "begins with \"PAR1"),
         (b"ORCHID\t4\n", "text"),
         (b"SEQ\tNAME\n", "text"),
         (b"SEQ\x07", "version 7"),

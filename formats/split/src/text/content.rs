@@ -10,39 +10,13 @@ use seqmill_storage::is_standard_stream;
 /// How many first bytes are looked at.
 pub(super) const SAMPLE: usize = Codec::SNIFF_LENGTH;
 
-const UNDECODABLE: &[(&[u8], &str)] = &[
-    (b"\xfd7zXZ\0", "xz data"),
-    (b"PK\x03\x04", "a zip archive"),
-    (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
-    (b"\x1f\x9d\x90", "data from the compress program"),
-];
+pub(super) type OtherFormat = fn(&[u8]) -> Option<&'static str>;
 
-const UNREADABLE: &[(&[u8], &str)] = &[
-    (b"PAR1\x15", "a Parquet file"),
-    (b"Obj\x01", "an Avro file"),
-    (b"RCF\x01", "an RCFile"),
-    (b"ARROW1\0\0", "an Arrow file"),
-];
-
-/// The codec to read the file with. Its bytes count for more than its name.
-pub(super) fn codec(path: &Path, start: &[u8], length: Option<u64>) -> Result<Option<Codec>> {
-    if Codec::sniff(start).is_none() {
-        check_text(start)?;
-    }
-    codec_of_bytes(path, start, length)
-}
-
-/// Like [`codec`], for a file that need not be text.
-pub(super) fn codec_of_bytes(
-    path: &Path,
-    start: &[u8],
-    length: Option<u64>,
-) -> Result<Option<Codec>> {
+/// The codec to read a file with, from its first bytes, its name and its length. Its bytes count for
+/// more than its name.
+pub fn codec_of(path: &Path, start: &[u8], length: Option<u64>) -> Result<Option<Codec>> {
     if let Some(codec) = Codec::sniff(start) {
         return Ok(Some(codec));
-    }
-    if let Some((_, what)) = UNDECODABLE.iter().find(|(magic, _)| start.starts_with(magic)) {
-        return Err(Error::invalid(format_args!("seqmill does not decompress {what}")));
     }
     match Codec::from_input_path(path) {
         Some(_) if is_plain(start) && Codec::from_path(path).is_none() => Ok(None),
@@ -65,7 +39,7 @@ pub(super) fn codec_of_bytes(
 }
 
 /// Refuses bytes that would come out as lines of garbage.
-pub(super) fn check_text(start: &[u8]) -> Result<()> {
+pub(super) fn check_text(start: &[u8], other_format: Option<OtherFormat>) -> Result<()> {
     if let Some(encoding) = wide_encoding(start) {
         return Err(Error::invalid(format_args!("the text is {encoding}, not UTF-8"))
             .with_hint(format_args!("`iconv -f {encoding} -t UTF-8` converts it")));
@@ -78,12 +52,8 @@ pub(super) fn check_text(start: &[u8]) -> Result<()> {
         return Err(Error::invalid(format_args!("compressed twice, with {codec} inside"))
             .with_hint("decompress it once first"));
     }
-    // Text may well begin with the word ORC, but not go on in binary.
-    if start.starts_with(b"ORC") && !is_plain(start) {
-        return Err(Error::invalid("not text but an ORC file"));
-    }
-    match UNDECODABLE.iter().chain(UNREADABLE).find(|(magic, _)| start.starts_with(magic)) {
-        Some((_, what)) => Err(Error::invalid(format_args!("not text but {what}"))),
+    match other_format.and_then(|name_of| name_of(start)) {
+        Some(what) => Err(Error::invalid(format_args!("not text but {what}"))),
         None => Ok(()),
     }
 }

@@ -41,6 +41,7 @@ pub struct Lines {
     ended: bool,
     lacks_ending: bool,
     keep_bom: bool,
+    other_format: Option<content::OtherFormat>,
     skipped_size: usize,
     skipped: u64,
     key: [u8; 8],
@@ -80,6 +81,7 @@ impl Lines {
             ended: false,
             lacks_ending: false,
             keep_bom: format.keep_bom,
+            other_format: format.other_format,
             skipped_size,
             skipped: 0,
             key: [0; _],
@@ -186,7 +188,11 @@ impl Lines {
             self.fill()?;
         }
         let sample = self.pending.start..self.pending.end.min(HEADROOM + SAMPLE);
-        if self.span.is_first { content::check_text(self.bytes(sample)) } else { Ok(()) }
+        if self.span.is_first {
+            content::check_text(self.bytes(sample), self.other_format)
+        } else {
+            Ok(())
+        }
     }
 
     /// Decides whether the pending line, which is at least this long, is skipped or refused.

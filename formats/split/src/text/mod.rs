@@ -17,11 +17,13 @@ use seqmill_storage::{FileInfo, Storage};
 use seqmill_writable::{Text, Writable};
 
 use crate::{Chunk, InputFormat, Records, lzo_index};
+pub use content::codec_of;
 use ending::Ending;
 pub use key_value::KeyValueFormat;
 pub use lines::Lines;
 pub use n_line::NLineFormat;
-pub use open::open_decoded;
+
+type NameOfFormat = fn(&[u8]) -> Option<&'static str>;
 
 /// TextInputFormat: a line's offset as a LongWritable, and the line as Text.
 ///
@@ -37,6 +39,8 @@ pub struct TextFormat {
     pub max_line_length: Option<usize>,
     /// Nobody said that the files are text, so one that opens with zeros is taken for damaged.
     pub guessed: bool,
+    /// Names the format of a file whose first bytes show that it is not text. Such a file is refused.
+    pub other_format: Option<NameOfFormat>,
 }
 
 impl TextFormat {

@@ -29,7 +29,7 @@ impl NLineFormat {
             return Err(cannot_cut("a pipe").with_hint("save it as a file first"));
         }
         let sample = storage.peek(&file.path, SAMPLE)?;
-        if let Some(codec) = content::codec(&file.path, &sample, Some(file.length))? {
+        if let Some(codec) = content::codec_of(&file.path, &sample, Some(file.length))? {
             return Err(cannot_cut(&format!("{codec} data")).with_hint("decompress it first"));
         }
         let mut lines = self.text.lines(&Chunk::whole(file), storage, &Resources::default())?;

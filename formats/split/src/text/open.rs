@@ -45,7 +45,10 @@ pub(super) fn open(
     if format.guessed {
         content::refuse_zeroed(&sample)?;
     }
-    let codec = content::codec(path, &sample, length)?;
+    if Codec::sniff(&sample).is_none() {
+        content::check_text(&sample, format.other_format)?;
+    }
+    let codec = content::codec_of(path, &sample, length)?;
     let can_cut = !format.ending()?.overlaps_itself()
         && match codec {
             None | Some(Codec::Bzip2) => true,
@@ -81,24 +84,6 @@ pub(super) fn open(
             }
         }
     })
-}
-
-/// All the bytes of a file, through the codec that a [`TextFormat`] would read it with.
-pub fn open_decoded(
-    path: &Path,
-    storage: &Storage,
-    resources: &Resources,
-) -> Result<Box<dyn Read + Send>> {
-    let sample = storage.peek(path, SAMPLE)?;
-    let file = storage.open(path)?;
-    Ok(
-        match content::codec_of_bytes(path, &sample, file.length())
-            .map_err(|error| error.in_file(path))?
-        {
-            Some(codec) => Box::new(Decoder::new(codec, file, resources)),
-            None => Box::new(file),
-        },
-    )
 }
 
 /// The file from `start` on, given the `sample` already taken from it, which a pipe cannot repeat.

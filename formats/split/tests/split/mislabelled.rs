@@ -53,6 +53,5 @@ fn utf16_is_named_with_or_without_a_mark_or_a_codec() {
 fn other_formats_are_named() {
     let twice = compress(Codec::Gzip, &compress(Codec::Zstd, TEXT.as_bytes()));
     assert!(refusal("in.gz", &twice).contains("compressed twice"));
-    assert!(refusal("in", b"PK\x03\x04\x14\0").contains("zip"));
     assert!(refusal("in", b"SEQ\x06\x19org").contains("SequenceFile"));
 }

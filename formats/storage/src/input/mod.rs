@@ -49,14 +49,16 @@ impl Storage {
     }
 
     fn open_body(&self, path: &Path) -> Result<Body> {
-        if let Some(stream) = Stream::resume(self, path) {
-            return Ok(Body::Stream(stream));
+        let copy = self.copies.iter().find(|it| it.0 == path).map(|it| it.1.path());
+        if copy.is_none() {
+            if let Some(stream) = Stream::resume(self, path) {
+                return Ok(Body::Stream(stream));
+            } else if is_standard_stream(path) {
+                return Stream::standard_input(self, path).map(Body::Stream);
+            }
         }
-        if is_standard_stream(path) {
-            return Stream::standard_input(self, path).map(Body::Stream);
-        }
-        let store = self.store(path)?;
-        let (source, status) = store.open(path).map_err(|error| failed("open", path, error))?;
+        let (store, stored) = (self.store(copy.unwrap_or(path))?, copy.unwrap_or(path));
+        let (source, status) = store.open(stored).map_err(|error| failed("open", path, error))?;
         if status.kind != Kind::File {
             return match source.into_file() {
                 Some(file) if status.kind == Kind::Stream => {
@@ -68,12 +70,14 @@ impl Storage {
                 }
             };
         }
-        let pin = self.pins.get(path);
+        let pin = self.pins.get(stored);
         if pin.is_some_and(|pin| pin.version != status.version) {
             return Err(changed().in_file(path));
         }
-        let is_unchecked =
-            self.ignore_crc || pin.is_some_and(|pin| pin.lacks_sidecar) || !can_have_sidecar(path);
+        let is_unchecked = self.ignore_crc
+            || copy.is_some()
+            || pin.is_some_and(|pin| pin.lacks_sidecar)
+            || !can_have_sidecar(path);
         let length = status.length;
         let checksums = if is_unchecked { None } else { Checksums::open(&*store, path, length)? };
         let (storage, path) = (self.clone(), path.to_owned());

@@ -19,6 +19,7 @@ pub use file::OutputFile;
 pub use folder::{Attempt, StagedFolder};
 pub use guard::{Overlap, require_apart};
 pub use staged_file::StagedFile;
+pub use target::OutputExists;
 pub(crate) use target::resolve;
 
 /// How an output is written.

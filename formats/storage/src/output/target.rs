@@ -121,8 +121,20 @@ impl Target {
     }
 }
 
+/// The cause of an error about an output that is there already.
+#[derive(Debug)]
+pub struct OutputExists;
+
+impl std::fmt::Display for OutputExists {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the output already exists")
+    }
+}
+
+impl std::error::Error for OutputExists {}
+
 pub(super) fn already_exists(name: &Path) -> Error {
-    Error::conflict("the output already exists").in_file(name)
+    Error::caused_by(ErrorKind::Conflict, OutputExists).in_file(name)
 }
 
 /// The error for a failed write, which for a full disk names the folder.

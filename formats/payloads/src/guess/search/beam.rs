@@ -41,7 +41,7 @@ const WAYS: usize = 4;
 
 /// Some fields, and the bits that the sample takes when it is read by them.
 #[derive(Clone, Default)]
-pub struct Way {
+pub(crate) struct Way {
     pub bits: f64,
     pub fields: Vec<Field>,
 }
@@ -62,7 +62,7 @@ impl Place<'_> {
     }
 }
 
-pub struct Beam<'a> {
+pub(crate) struct Beam<'a> {
     /// The records, which lie one after another in `bytes`.
     records: Rests<'a>,
     bytes: &'a [u8],

@@ -8,7 +8,7 @@ use super::field::{Field, Number, skip_all};
 const FIELD: f64 = 10.0;
 
 /// What is left of each record, or of each item of a list.
-pub type Rests<'a> = Vec<&'a [u8]>;
+pub(crate) type Rests<'a> = Vec<&'a [u8]>;
 
 /// What follows `field` in each of `starts`. The values that were looked at are added to `steps`.
 pub fn skip<'a>(field: &Field, starts: &[&'a [u8]], steps: &mut usize) -> Option<Rests<'a>> {

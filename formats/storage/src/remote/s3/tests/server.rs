@@ -21,7 +21,7 @@ pub struct State {
     answered: BTreeSet<String>,
 }
 
-pub struct Server {
+pub(crate) struct Server {
     bucket: String,
     state: Arc<Mutex<State>>,
 }
