@@ -218,3 +218,13 @@ fn a_folder_may_spell_the_value_of_a_stored_column_in_its_own_way() {
     sandbox.write_arrow(path, [("at", Arc::new(TimestampMicrosecondArray::from(vec![1_000_000])))]);
     assert_eq!(sandbox.json_of("t"), "{\"at\":\"1970-01-01 00:00:01\"}\n");
 }
+
+#[test]
+fn our_own_json_becomes_a_table_of_json() {
+    let (sandbox, row) = (Sandbox::new(), "{\"m\":[[1,\"a\"]]}\n");
+    sandbox.write("t.sql", "CREATE TABLE t (m map<int,string>) STORED AS JSONFILE");
+    sandbox.write("rows.json", row);
+    sandbox.convert("rows.json --ddl t.sql -o t");
+    assert_eq!(sandbox.text("t/part-00000"), "{\"m\":{\"1\":\"a\"}}\n");
+    assert_eq!(sandbox.json_of("t --ddl t.sql"), row);
+}

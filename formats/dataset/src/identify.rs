@@ -229,8 +229,8 @@ fn decide(dataset: &Dataset, file: &DataFile, is_listed: bool) -> Result<(Format
 }
 
 /// A text table's own files are often called `.csv` or `.json`. Such a file is the table's if it looks
-/// like its rows, unless it was named by itself and has names or quotes that the table would take
-/// for data.
+/// like its rows, unless it was named by itself and has names that the table would take for data,
+/// or [is better read plainly](Table::yields_to_plain).
 fn is_own(input: &FileInput<'_>, table: &Table, is_listed: bool) -> bool {
     if table.stored_as().is_some_and(|stored| stored != StoredAs::Text) {
         return false;
@@ -255,6 +255,6 @@ fn is_own(input: &FileInput<'_>, table: &Table, is_listed: bool) -> bool {
     table.could_store(&start)
         && match is_listed {
             true => !has_names || table.could_store(first_line.as_bytes()),
-            false => !has_names && !table.would_keep_quotes(&start),
+            false => !has_names && !table.yields_to_plain(&start),
         }
 }

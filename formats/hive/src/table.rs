@@ -242,12 +242,16 @@ impl Table {
         memchr::memmem::find(start, delimiter).is_some()
     }
 
-    /// Whether text that starts with these bytes has a field in quotes, which the table would keep.
-    pub fn would_keep_quotes(&self, start: &[u8]) -> bool {
+    /// Whether text that starts with these bytes is better read as plain CSV or JSON: it has a field in
+    /// quotes that the table would keep, or the table's JSON has no dialect of its own.
+    pub fn yields_to_plain(&self, start: &[u8]) -> bool {
         let opens_field =
             |at: usize| at == 0 || [b'\n', self.delimited.delimiters[0]].contains(&start[at - 1]);
-        !matches!(self.serde, SerDe::Json(_) | SerDe::Csv(_))
-            && memchr::memchr_iter(b'"', start).any(opens_field)
+        match &self.serde {
+            SerDe::Json(json) => *json == Default::default(),
+            SerDe::Csv(_) => false,
+            _ => memchr::memchr_iter(b'"', start).any(opens_field),
+        }
     }
 
     /// The reader of one file's rows.
