@@ -2,7 +2,7 @@ use std::io::Write;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use seqmill_core::{KIB, Result};
+use seqmill_core::{Error, KIB, Result};
 use seqmill_schema::{Group, Json, Members, Scalar, Visitor};
 
 use super::delimiter::CANDIDATES;
@@ -32,6 +32,11 @@ impl<W: Write + Send> Writer<W> {
         let delimiter = check_delimiter(delimiter)?;
         let mut lines = Lines { text: Vec::new(), delimiter, quotes_candidates: true };
         if has_header && !schema.fields().is_empty() {
+            // A reader takes such a column for one that a spreadsheet left behind.
+            if schema.fields().iter().skip(1).any(|field| field.name().is_empty()) {
+                return Err(Error::invalid("a column has no name, so it would not be read back")
+                    .with_remedy("columns", "chooses the others"));
+            }
             for field in schema.fields() {
                 lines.add_field(|cell| cell.scalar(Scalar::Text(field.name().as_bytes())))?;
             }

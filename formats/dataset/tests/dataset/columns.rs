@@ -81,3 +81,10 @@ fn a_header_may_spell_the_declared_names_as_people_do() {
     let found = Folder::new().read("a.csv", "HomeCity,User Name\nYork,Ada\n", options).unwrap();
     assert_eq!(found, [r#"{"user_name":"Ada","home_city":"York"}"#]);
 }
+
+#[test]
+fn csv_refuses_a_column_that_it_would_lose() {
+    let folder = Folder::new();
+    folder.put("a.json", r#"{"a":"x","":null}"#);
+    assert_fails(folder.write(&folder.open("a.json", plain()).unwrap(), "a.csv", None), "no name");
+}
