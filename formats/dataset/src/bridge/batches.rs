@@ -20,6 +20,8 @@ const SLICE_VALUES: usize = 16 * KIB;
 const SLICE_BYTES: usize = 128 * KIB;
 /// Short rows of a wide table grow many times over, so a part is sealed in steps of this size.
 const SEALED_BYTES: usize = 2 * MIB;
+/// What a column of a batch takes besides its values: its builder, its array and their spare room.
+const ARRAY_COST: usize = 2 * KIB;
 
 /// The [`Step`] that makes Arrow batches of the rows of one file.
 pub(crate) struct BatchMaker {
@@ -252,7 +254,12 @@ impl Dataset {
         mut each: impl FnMut(&Source, Option<RecordBatch>) -> Result<()>,
     ) -> Result<Summary> {
         let (decoders, schema) = (self.row_decoders(has_partitions)?, self.schema(has_partitions)?);
-        let unit = self.options.timestamp_unit;
+        // Fewer batches of a wide table are under way at once, since each of their arrays costs something.
+        let share =
+            SEALED_BYTES as f64 / (SEALED_BYTES + schema.fields().len() * ARRAY_COST) as f64;
+        let memory = (self.resources.memory as f64 * share) as usize;
+        let (reading, unit) =
+            (self.with_resources(self.resources.with_memory(memory)), self.options.timestamp_unit);
         let maker = move |source: &Source| {
             let maker = BatchMaker::new(decoders(source)?, unit)?;
             // Exact columns of one shape may still differ in how they hold it.
@@ -275,7 +282,7 @@ impl Dataset {
             }
         };
         let mut summary = Summary::default();
-        let scanned = self.scan(maker, |source, part| {
+        let scanned = reading.scan(maker, |source, part| {
             summary.changes.merge(&mem::take(&mut part.changes));
             if part.batches.is_empty() {
                 return each(source, None);
